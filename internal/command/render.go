@@ -9,10 +9,7 @@ import (
 	"adoagent/internal/safetext"
 )
 
-const (
-	maxListedFiles = 50
-	maxCause       = 10_000
-)
+const maxCause = 10_000
 
 // Outcome is what a run made of a request.
 type Outcome struct {
@@ -74,23 +71,12 @@ func Report(change edit.Change, repositoryURL string) string {
 	case change.Commit == "":
 		text += "No files were changed."
 	case repositoryURL == "":
-		text += "The patch that is attached to the build changes:\n" + fileList(change.Files)
+		text += "The patch that is attached to the build changes:\n" + edit.FileList(change.Files)
 	default:
-		text += fmt.Sprintf("Commit [%.8s](%s/commit/%s) changes:\n%s", change.Commit, repositoryURL, change.Commit, fileList(change.Files))
+		text += fmt.Sprintf("Commit [%.8s](%s/commit/%s) changes:\n%s", change.Commit, repositoryURL, change.Commit, edit.FileList(change.Files))
 	}
-	if len(change.LeftOut) > 0 {
-		text += "\n\nNot committed, because git ignores them, an earlier step made them, or they are repositories of their own:\n" + fileList(change.LeftOut)
+	if notes := change.Notes(); notes != "" {
+		text += "\n\n" + notes
 	}
 	return strings.TrimLeft(text, "\n")
-}
-
-func fileList(paths []string) string {
-	var list strings.Builder
-	for _, path := range paths[:min(len(paths), maxListedFiles)] {
-		list.WriteString("\n- " + safetext.Code(path))
-	}
-	if more := len(paths) - maxListedFiles; more > 0 {
-		fmt.Fprintf(&list, "\n- and %d more", more)
-	}
-	return list.String()
 }

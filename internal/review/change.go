@@ -65,6 +65,9 @@ type File struct {
 	Omission string
 	// Skipped files are not shown at all. Limited ones hold text that a limit kept out.
 	Skipped, Limited bool
+	// CalledGenerated is set for a skipped file that is too large to review, and that only this change
+	// calls generated.
+	CalledGenerated bool
 
 	// altered names the declarations that the change touches.
 	altered []string
