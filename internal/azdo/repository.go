@@ -40,10 +40,17 @@ func (c *Client) GetRepository(ctx context.Context) (Repository, error) {
 	return c.repository(*found), nil
 }
 
-// CommitMessage reads a commit's whole message.
-func (c *Client) CommitMessage(ctx context.Context, commit string) (string, error) {
-	found, err := c.git.GetCommit(ctx, git.GetCommitArgs{Project: &c.Project, RepositoryId: &c.Repository, CommitId: &commit})
-	return value(value(found).Comment), c.explain(err, readCode, "read commit %s", commit)
+// Commit is a commit's whole message, and its first parent if it has one.
+type Commit struct{ Message, Parent string }
+
+// GetCommit also reads a commit that no branch leads to any more.
+func (c *Client) GetCommit(ctx context.Context, id string) (Commit, error) {
+	found, err := c.git.GetCommit(ctx, git.GetCommitArgs{Project: &c.Project, RepositoryId: &c.Repository, CommitId: &id})
+	commit := Commit{Message: value(value(found).Comment)}
+	if parents := value(value(found).Parents); len(parents) > 0 {
+		commit.Parent = parents[0]
+	}
+	return commit, c.explain(err, readCode, "read commit %s", id)
 }
 
 // HasPushedBranch reports whether the person has pushed to a branch since the given time. Other refs

@@ -49,10 +49,10 @@ type Anchor struct {
 
 // Comment is one message of a thread.
 type Comment struct {
-	ID        int
-	Author    Identity
-	Text      string
-	Published time.Time
+	ID                 int
+	Author             Identity
+	Text               string
+	Published, Updated time.Time
 }
 
 // ThreadRef names a thread.
@@ -90,7 +90,10 @@ func anchor(at git.CommentThreadContext) Anchor {
 }
 
 func comment(c git.Comment) Comment {
-	return Comment{ID: value(c.Id), Author: identity(c.Author), Text: value(c.Content), Published: value(c.PublishedDate).Time}
+	return Comment{
+		ID: value(c.Id), Author: identity(c.Author), Text: value(c.Content),
+		Published: value(c.PublishedDate).Time, Updated: value(c.LastContentUpdatedDate).Time,
+	}
 }
 
 // Threads lists the threads that hold a comment, oldest first.

@@ -39,6 +39,28 @@ func takesRequests(thread azdo.Thread) bool {
 	return thread.Status.Open() || thread.Status == azdo.ThreadClosed && bornClosed
 }
 
+// closes reports whether a reply settles its thread. Words alone settle only a thread that a request opened, and
+// not a teammate's objection or a finding.
+func closes(reply marker.Reply, thread azdo.Thread) bool {
+	text, m := opening(thread)
+	_, isRequest := Parse(text)
+	return reply.Outcome == marker.Done && (reply.Commit != "" || isRequest && m == marker.Marker{})
+}
+
+// closedBefore reports whether it was we who closed a thread, before a comment was written in it.
+func closedBefore(thread azdo.Thread, comments []trust.Comment, commentID int) bool {
+	return slices.ContainsFunc(comments, func(c trust.Comment) bool {
+		switch m := c.Marker; {
+		case m == nil || c.ID > commentID:
+			return false
+		case m.Reply != nil:
+			return thread.Status == azdo.ThreadClosed && closes(*m.Reply, thread)
+		default:
+			return thread.Status == azdo.ThreadFixed && m.Verdict != nil && m.Verdict.Fixed
+		}
+	})
+}
+
 // expand says what a bare "fix" means in a finding's thread.
 func (d Desk) expand(ctx context.Context, text string, thread azdo.Thread) string {
 	if isFinding(thread) && asksForFix.MatchString(text) {

@@ -52,9 +52,8 @@ func (d Desk) render(outcome Outcome, failures int) (string, marker.Reply) {
 		text = fmt.Sprintf("**This request failed** (attempt %d of %d), and nothing of it was pushed. %s\n\n%s",
 			reply.Attempt, maxAttempts, next, safetext.Block("", cause(outcome.Err)))
 	default:
-		// A question about a finding does not settle the finding.
 		reply.Outcome, reply.Commit = marker.Done, outcome.Change.Commit
-		reply.Closing = reply.Commit != "" || !isFinding(outcome.Request.Thread)
+		reply.Closing = closes(reply, outcome.Request.Thread)
 		if outcome.Request.Review {
 			text = safetext.Comment(outcome.Change.Answer)
 		} else {
@@ -70,6 +69,8 @@ func Report(change edit.Change, repositoryURL string) string {
 	switch {
 	case change.Commit == "":
 		text += "No files were changed."
+	case len(change.Files) == 0 && repositoryURL != "":
+		text += fmt.Sprintf("An earlier run pushed this as [%.8s](%s/commit/%[1]s).", change.Commit, repositoryURL)
 	case repositoryURL == "":
 		text += "The patch that is attached to the build changes:\n" + edit.FileList(change.Files)
 	default:

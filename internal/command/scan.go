@@ -61,6 +61,12 @@ func (s Scan) Empty() bool {
 	return len(s.Requests)+len(s.Reviews)+len(s.Unfinished)+len(s.Problems) == 0
 }
 
+// OnlyReviews leaves what a step that cannot edit is to see to.
+func (s Scan) OnlyReviews() Scan {
+	refused := slices.DeleteFunc(slices.Clone(s.Requests), func(r Request) bool { return !r.Review })
+	return Scan{Requests: refused, Reviews: s.Reviews, Problems: s.Problems}
+}
+
 // HasWork reports whether a request is to be carried out.
 func (s Scan) HasWork() bool {
 	return slices.ContainsFunc(s.Requests, func(r Request) bool { return r.Refusal == nil })
@@ -73,6 +79,8 @@ type exchange struct {
 	replies []trust.Comment
 	// auto is set where the finding itself is the request.
 	auto bool
+	// heard is false where a person has closed the thread, which withdraws its requests.
+	heard bool
 }
 
 func (e exchange) count(outcome marker.Outcome) int {
@@ -105,7 +113,7 @@ func (d Desk) exchanges(ctx context.Context, thread azdo.Thread) ([]exchange, er
 		if comment.Marker == nil {
 			// The original review task marked its static comments by a property.
 			if text, isRequest := Parse(comment.Text); isRequest && (comment.ID != 1 || thread.Properties["PullRequestCommentTask"] == "") {
-				exchanges = append(exchanges, exchange{comment: comment.Comment, text: text})
+				exchanges = append(exchanges, exchange{comment: comment.Comment, text: text, heard: takesRequests(thread) || closedBefore(thread, comments, comment.ID)})
 			}
 		} else if comment.Marker.Finding != nil {
 			exchanges = append(exchanges, exchange{comment: comment.Comment, auto: true})
@@ -142,7 +150,7 @@ func (d Desk) Scan(ctx context.Context, threads []azdo.Thread) Scan {
 			scan.Unfinished = append(scan.Unfinished, thread)
 		}
 		for _, e := range exchanges {
-			if !takesRequests(thread) || e.auto || !d.waits(e) {
+			if !e.heard || !d.waits(e) {
 				continue
 			}
 			request := Request{Thread: thread, Comment: e.comment, Text: d.expand(ctx, e.text, thread), Review: asksForReview.MatchString(e.text)}

@@ -136,7 +136,7 @@ func TestDismissingTheSummaryDismissesOnlyWhatItHolds(t *testing.T) {
 	w.review(agent.Succeeded, inputs)
 	w.review(agent.Succeeded, inputs)
 	assert.Equal(t, "failed", w.gate())
-	assert.NotContains(t, w.summary(), "First caller")
+	assert.NotContains(t, w.openInSummary(), "First caller")
 }
 
 func TestAcceptanceCriteriaGetVerdicts(t *testing.T) {

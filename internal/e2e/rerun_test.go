@@ -24,7 +24,7 @@ func TestAFindingsLife(t *testing.T) {
 				w.reviewerFinds(findings...)
 				w.review(agent.Succeeded, values{"active": active})
 				require.Equal(t, status, w.onlyFinding().Status)
-				assert.Equal(t, status == standing, strings.Contains(w.summary(), "The rate is a percentage"))
+				assert.Equal(t, status == standing, strings.Contains(w.openInSummary(), "The rate is a percentage"))
 			}
 			step(values{"a.txt": "x\n"}, standing, wrongRate())
 
@@ -156,7 +156,7 @@ func TestSilenceDropsNoFindingWithoutALine(t *testing.T) {
 	assert.Contains(t, w.summary(), "by this change itself: `a.txt`")
 
 	w.push("feature", values{"b.js": "x\n"})
-	w.reviewerDoes(model.Say(verdict{Fixed: []int{900_000_000}}.String()))
+	w.reviewerSaysFixed("Caller breaks")
 	w.review(agent.Succeeded, values{"active": "true"})
 	assert.NotContains(t, w.summary(), "Caller breaks")
 }

@@ -87,6 +87,12 @@ func (w *world) summary() string {
 	return summaries[0].Comments[0].Content
 }
 
+// openInSummary is the summary up to its dismissed findings.
+func (w *world) openInSummary() string {
+	open, _, _ := strings.Cut(w.summary(), "Dismissed finding")
+	return open
+}
+
 // reviewPrompts lists the prompts that show the change.
 func (w *world) reviewPrompts() []string {
 	return slices.DeleteFunc(w.model.Prompts(), func(prompt string) bool { return !strings.Contains(prompt, "<change>") })

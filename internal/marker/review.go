@@ -13,6 +13,10 @@ type Place struct {
 	After  string `json:"after,omitempty"`
 	// Copies counts how often the file had these lines.
 	Copies int `json:"copies,omitempty"`
+	// Quote is the code that the finding is about, and OnChange says whether the pull request changed it.
+	// Release 0.1.0 stored neither.
+	Quote    string `json:"quote,omitempty"`
+	OnChange bool   `json:"onChange,omitempty"`
 }
 
 // Finding opens a finding's thread.
@@ -21,7 +25,9 @@ type Finding struct {
 	ID        string `json:"id"`
 	Iteration int    `json:"iteration"`
 	Severity  string `json:"severity"`
-	Place     Place  `json:"place"`
+	// Title is only in the comment's first line where release 0.1.0 wrote it.
+	Title string `json:"title,omitempty"`
+	Place Place  `json:"place"`
 	// BornClosed is set when we created the thread closed, so that closed is not a person's verdict.
 	BornClosed bool `json:"bornClosed,omitempty"`
 }
@@ -41,9 +47,21 @@ type Summary struct {
 	// Notice is set when the text starts with a notice of a failed or partial run.
 	Notice bool `json:"notice,omitempty"`
 	// Last is the last complete review, which the text describes.
-	Last  *Reviewed `json:"last,omitempty"`
-	Loose []Loose   `json:"loose,omitempty"`
-	Scope Scope     `json:"scope"`
+	Last    *Reviewed `json:"last,omitempty"`
+	Entries []Entry   `json:"loose,omitempty"`
+	Scope   Scope     `json:"scope"`
+	Step    Step      `json:"step,omitzero"`
+	// Listed is the digest of the open and the dismissed findings that the text lists.
+	Listed string `json:"listed,omitempty"`
+	// Clear is set when the text has nothing that waits for anyone.
+	Clear bool `json:"clear,omitempty"`
+}
+
+// Step is the pipeline step that last wrote as a reviewer. An unnamed step is numbered by its place, so the digest
+// of its settings helps to know it again.
+type Step struct {
+	Name  string `json:"name"`
+	Setup string `json:"setup"`
 }
 
 // Scope is what another step must keep to when it reviews in this reviewer's place.
@@ -58,8 +76,8 @@ type Scope struct {
 	MinSeverity string   `json:"minSeverity"`
 }
 
-// Loose is a finding that stands in the summary, since it names no file of the change.
-type Loose struct {
+// Entry is a finding that stands in the summary, since it names no file of the change.
+type Entry struct {
 	Severity  string `json:"severity"`
 	Title     string `json:"title"`
 	Body      string `json:"body,omitempty"`
@@ -76,9 +94,11 @@ type Reviewed struct {
 	Settings string `json:"settings,omitempty"`
 	Rules    string `json:"rules,omitempty"`
 	// Limited holds the digests of the paths whose changed text a limit kept from the model.
-	Limited  []string    `json:"limited,omitempty"`
-	Summary  string      `json:"summary,omitempty"`
-	Criteria []Criterion `json:"criteria,omitempty"`
+	Limited []string `json:"limited,omitempty"`
+	// CalledGenerated names the first few unread files that only the pull request calls generated.
+	CalledGenerated []string    `json:"calledGenerated,omitempty"`
+	Summary         string      `json:"summary,omitempty"`
+	Criteria        []Criterion `json:"criteria,omitempty"`
 }
 
 // Criterion is the verdict on an acceptance criterion.
@@ -93,6 +113,7 @@ type FileReview struct {
 	Path     string `json:"path"`
 	// Prompt is the digest of what the model was asked.
 	Prompt string `json:"prompt"`
+	Step   Step   `json:"step,omitzero"`
 }
 
 // Static is a comment that no model wrote.
@@ -100,4 +121,5 @@ type Static struct {
 	Reviewer string `json:"reviewer"`
 	// Build tells the comment of one build from the same text of another.
 	Build string `json:"build"`
+	Step  Step   `json:"step,omitzero"`
 }

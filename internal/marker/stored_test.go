@@ -43,8 +43,8 @@ func TestVersion1Markers(t *testing.T) {
 				Last: &Reviewed{
 					Commit: "c", Base: "b", Iteration: 1, Settings: "s", Rules: "u", Limited: []string{"l"}, Summary: "t", Criteria: []Criterion{{Status: "met", Note: "n"}},
 				},
-				Loose: []Loose{{Severity: "low", Title: "t", Body: "b", File: "f", Dismissed: true}},
-				Scope: Scope{Name: "n", Include: []string{"i"}, Exclude: []string{"e"}, Context: true, Active: true, Gate: "high", MinSeverity: "low"},
+				Entries: []Entry{{Severity: "low", Title: "t", Body: "b", File: "f", Dismissed: true}},
+				Scope:   Scope{Name: "n", Include: []string{"i"}, Exclude: []string{"e"}, Context: true, Active: true, Gate: "high", MinSeverity: "low"},
 			}},
 			`{"summary":{"reviewer":"r","iteration":2,"notice":true,` +
 				`"last":{"commit":"c","base":"b","iteration":1,"settings":"s","rules":"u","limited":["l"],"summary":"t","criteria":[{"status":"met","note":"n"}]},` +

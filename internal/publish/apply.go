@@ -3,98 +3,113 @@ package publish
 import (
 	"context"
 	"fmt"
-	"strconv"
+	"sync"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/finding"
 	"adoagent/internal/marker"
-	"adoagent/internal/review"
+	"adoagent/internal/safetext"
 )
 
-// Apply carries out a plan, except for the summary.
-func (p Publisher) Apply(ctx context.Context, plan Plan, at Revision) error {
-	var steps []func() error
+// apply carries out a plan, except for the summary. It returns the ids of the threads that it started.
+func (p Publisher) apply(ctx context.Context, threads Threads, plan finding.Plan, at Revision) ([]int, error) {
+	var writes []func() error
+	var mu sync.Mutex
+	var created []int
 	for _, f := range plan.Create {
-		steps = append(steps, func() error { return p.create(ctx, f, at) })
+		writes = append(writes, func() error {
+			thread, err := p.create(ctx, f, at)
+			mu.Lock()
+			defer mu.Unlock()
+			created = append(created, thread.ID)
+			return err
+		})
 	}
 	for _, again := range plan.Update {
-		steps = append(steps, func() error { return p.update(ctx, again, at) })
+		writes = append(writes, func() error { return p.update(ctx, threads.Find(again.Record.ID.Thread), again) })
 	}
-	for _, again := range plan.Reopen {
-		steps = append(steps, func() error { return p.reopen(ctx, again.Record, at) })
+	for _, r := range plan.Reopen {
+		writes = append(writes, func() error { return p.reopen(ctx, threads.Find(r.ID.Thread), r, at) })
 	}
-	for _, closure := range plan.Close {
-		steps = append(steps, func() error { return p.close(ctx, closure, at) })
+	for _, c := range plan.Close {
+		writes = append(writes, func() error { return p.close(ctx, threads.Find(c.Record.ID.Thread), c.Evidence, at) })
 	}
-	return together(steps)
+	err := together(writes)
+	return created, err
 }
 
-func (p Publisher) findingMarker(f review.Finding, at Revision) marker.Finding {
-	return marker.Finding{
-		Reviewer: p.Reviewer, ID: marker.Digest(f.Place.Path, f.Place.Code, strconv.Itoa(f.Place.Line), f.Title), Iteration: at.ID,
-		Severity: string(f.Severity), Place: f.Place, BornClosed: !p.Settings.Active,
-	}
+// stamp adds a finding's marker, whose encoding would hide a secret from any later masking.
+func (p Publisher) stamp(text string, r finding.Record) string {
+	r.Place.Quote = p.Secrets.Clean(r.Place.Quote)
+	return marker.Marker{Finding: &marker.Finding{
+		Reviewer: p.Reviewer.ID, ID: r.FirstKey, Iteration: r.Iteration, Severity: string(r.Severity),
+		Title: p.Secrets.Clean(r.Title), Place: r.Place, BornClosed: r.BornClosed,
+	}}.Stamp(text)
 }
 
-func (p Publisher) create(ctx context.Context, f review.Finding, at Revision) error {
-	_, err := p.Service.CreateThread(ctx, p.PullRequest, azdo.NewThread{
-		Text: marker.Marker{Finding: new(p.findingMarker(f, at))}.Stamp(p.renderFinding(f)), Status: p.newStatus(),
-		Anchor:    azdo.Anchor{Path: f.Place.Path, Line: f.Place.Line, EndLine: f.Place.Line + f.Place.Lines - 1, Left: f.Place.Left},
-		EndOffset: f.EndOffset, Iteration: at.ID, TrackingID: at.TrackingIDs[f.Place.Path],
+func (p Publisher) create(ctx context.Context, f finding.Finding, at Revision) (azdo.Thread, error) {
+	record := finding.Record{Finding: f, FirstKey: f.Key(), Iteration: at.ID, BornClosed: !p.Reviewer.Settings.Active}
+	place := f.Place
+	return p.Service.CreateThread(ctx, p.PullRequest, azdo.NewThread{
+		Text: p.stamp(p.markdown().finding(f), record), Status: p.newStatus(),
+		Anchor:    azdo.Anchor{Path: place.Path, Line: place.Line, EndLine: place.Line + place.Lines - 1, Left: place.Left},
+		EndOffset: f.EndOffset, Iteration: at.ID, TrackingID: at.TrackingIDs[place.Path],
 	})
-	return err
 }
 
-// update keeps the wording, which people may have replied to. Another identity's comment cannot be
-// edited, and stays as it is.
-func (p Publisher) update(ctx context.Context, again Repeat, at Revision) error {
-	r := again.Record
-	if own, err := p.Trust.IsSelf(ctx, r.Comments[0].Author); !own {
+// update keeps the wording, which people may have replied to. Another identity's comment cannot be edited, and
+// stays as it is.
+func (p Publisher) update(ctx context.Context, thread Thread, again finding.Repeat) error {
+	const room = azdo.MaxComment / 2
+	if own, err := p.Trust.IsSelf(ctx, thread.Read[0].Author); !own {
 		return err
 	}
-	now := p.findingMarker(again.Finding, at)
-	now.BornClosed = r.Finding.BornClosed
-	if !r.Adopted {
-		now.ID = r.Finding.ID
+	md := p.markdown()
+	text := paragraphs(md.headline(again.Record.Finding), again.Record.Body)
+	if also := again.Also; also != nil && len(text) < room {
+		body := safetext.Truncate(p.Secrets.Clean(also.Body), 2_000)
+		text = paragraphs(text, "**Also reported here: "+md.cell(also.Title)+"**", md.prose(body))
 	}
-	text := headline(again.Finding.Severity, r.Title) + "\n" + r.Body
-	return p.Service.EditComment(ctx, p.ref(r.Thread), r.Comments[0].ID, marker.Marker{Finding: &now}.Stamp(text))
+	return p.Service.EditComment(ctx, p.ref(thread), thread.Read[0].ID, p.stamp(text, again.Record))
 }
 
-func (p Publisher) reopen(ctx context.Context, r Record, at Revision) error {
+// reopen sets the status first, so that a run that dies in between leaves the finding open.
+func (p Publisher) reopen(ctx context.Context, thread Thread, r finding.Record, at Revision) error {
 	status := azdo.ThreadActive
-	if r.Finding.BornClosed {
+	if r.OpenStatus() == finding.Closed {
 		status = azdo.ThreadClosed
 	}
-	if r.Thread.Status != status && !r.Thread.Status.Open() {
-		if err := p.Service.SetThreadStatus(ctx, p.ref(r.Thread), status); err != nil {
+	if thread.Status != status && !thread.Status.Open() {
+		if err := p.Service.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
 			return err
 		}
 	}
-	text := fmt.Sprintf("Reported again at %.8s.", at.Source)
-	_, err := p.Service.Reply(ctx, p.ref(r.Thread), r.Comments[0].ID, marker.Marker{Verdict: &marker.Verdict{Iteration: at.ID}}.Stamp(text))
+	said := marker.Marker{Verdict: &marker.Verdict{Iteration: at.ID}}
+	text := said.Stamp(fmt.Sprintf("Reported again at %.8s.", at.Source))
+	_, err := p.Service.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
 	return err
 }
 
 // close says why first, so that a thread that we closed never passes for a person's dismissal.
-func (p Publisher) close(ctx context.Context, closure Closure, at Revision) error {
-	r, ref := closure.Record, p.ref(closure.Record.Thread)
-	verdict, said := r.verdict()
+func (p Publisher) close(ctx context.Context, thread Thread, evidence string, at Revision) error {
+	verdict, said := thread.verdict()
 	if verdict.Closing {
 		if own, err := p.Trust.IsSelf(ctx, said.Author); !own {
 			return err
 		}
 	} else {
-		verdict = marker.Verdict{Fixed: true, Iteration: at.ID, Closing: true}
-		said.Text = fmt.Sprintf("Fixed as of %.8s: %s.", at.Source, closure.Evidence)
-		posted, err := p.Service.Reply(ctx, ref, r.Comments[0].ID, marker.Marker{Verdict: &verdict}.Stamp(said.Text))
-		if err != nil {
+		verdict = marker.Verdict{Fixed: true, Iteration: at.ID, Closing: thread.Status != azdo.ThreadFixed}
+		said.Text = fmt.Sprintf("Fixed as of %.8s: %s.", at.Source, evidence)
+		text := marker.Marker{Verdict: &verdict}.Stamp(said.Text)
+		posted, err := p.Service.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
+		if err != nil || !verdict.Closing {
 			return err
 		}
 		said.ID = posted.ID
 	}
-	if err := p.Service.SetThreadStatus(ctx, ref, azdo.ThreadFixed); err != nil {
+	if err := p.Service.SetThreadStatus(ctx, p.ref(thread), azdo.ThreadFixed); err != nil {
 		return err
 	}
 	verdict.Closing = false
-	return p.Service.EditComment(ctx, ref, said.ID, marker.Marker{Verdict: &verdict}.Stamp(said.Text))
+	return p.Service.EditComment(ctx, p.ref(thread), said.ID, marker.Marker{Verdict: &verdict}.Stamp(said.Text))
 }

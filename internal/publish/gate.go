@@ -3,75 +3,67 @@ package publish
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/config"
+	"adoagent/internal/finding"
+	"adoagent/internal/marker"
 )
 
-// Gate is what the pull request's status depends on.
-type Gate struct {
-	Iteration int
-	// Severities are those of the findings that stand.
-	Severities []config.Severity
-	// Failed is set when the review did not finish; Limited when a limit kept changed text from it.
-	Failed, Limited bool
-}
-
-// Severities lists the ratings of what stands after the plan.
-func (p Plan) Severities() (severities []config.Severity) {
-	for _, item := range p.Standing {
-		severities = append(severities, item.Severity)
+// gateOf is the gate over some findings, and the summary that was written with them.
+func gateOf(records []finding.Tracked, summary marker.Summary, threshold config.Severity) finding.Gate {
+	gate := finding.Gate{Blockers: finding.Blockers(records, threshold), Failed: summary.Notice}
+	if last := summary.Last; last != nil {
+		gate.Limited, gate.CalledGenerated = len(last.Limited) > 0, last.CalledGenerated
 	}
-	for _, f := range p.Loose {
-		severities = append(severities, f.Severity)
-	}
-	return severities
+	return gate
 }
 
-// HoldGate keeps an earlier push's success from standing while this one is reviewed.
-func (p Publisher) HoldGate(ctx context.Context, iteration int) error {
-	return p.setStatus(ctx, iteration, "pending", "The AI review is running.")
-}
-
-func (p Publisher) blockers(gate Gate) (count int) {
-	for _, severity := range gate.Severities {
-		if severity.Reaches(p.Settings.GateSeverity) {
-			count++
-		}
-	}
-	return count
-}
-
-// SetGate posts the verdict, if gateSeverity is set. Reviewers that share a status get the worst of theirs.
-func (p Publisher) SetGate(ctx context.Context, ledger Ledger, gate Gate) error {
-	blockers := p.blockers(gate)
-	for _, other := range ledger.others {
-		if other.Iteration != gate.Iteration || other.Scope.Name != p.Settings.ReviewerID || config.Severity(other.Scope.Gate).Rank() < 0 {
+// sharedGate is the gate of the other reviewers that post the same status. The findings of one that has not yet
+// reviewed this push still stand; how its last review went does not.
+func (t Threads) sharedGate(r Reviewer, iteration int) (gate finding.Gate) {
+	for _, other := range t.others(r) {
+		if other.Settings.ReviewerID != r.Settings.ReviewerID || other.Settings.GateSeverity.Rank() < 0 {
 			continue
 		}
-		theirs, err := p.as(other).Read(ctx, ledger.threads)
-		if err != nil {
-			return err
+		posted := t.By(other)
+		if posted.Summary.Iteration != iteration {
+			posted.Summary = marker.Summary{}
 		}
-		theirGate := theirs.Gate()
-		blockers += p.as(other).blockers(theirGate)
-		gate.Failed, gate.Limited = gate.Failed || theirGate.Failed, gate.Limited || theirGate.Limited
+		gate = gate.And(gateOf(finding.InPlace(posted.Records), posted.Summary, other.Settings.GateSeverity))
 	}
-	switch {
-	case blockers > 0:
-		return p.setStatus(ctx, gate.Iteration, "failed", fmt.Sprintf("AI review: %d open finding(s) at or above gateSeverity.", blockers))
-	case gate.Failed:
-		return p.setStatus(ctx, gate.Iteration, "error", "The AI review failed or is incomplete: see its summary.")
-	case gate.Limited:
-		return p.setStatus(ctx, gate.Iteration, "error", "The AI review did not read all changed text: raise the limit that its summary names, or use excludePaths.")
-	}
-	return p.setStatus(ctx, gate.Iteration, "succeeded", "AI review: no open finding at or above gateSeverity.")
+	return gate
 }
 
-func (p Publisher) setStatus(ctx context.Context, iteration int, state, description string) error {
-	if p.Settings.GateSeverity.Rank() < 0 {
+// Status posts a reviewer's gate, if gateSeverity is set.
+type Status struct {
+	Service     *azdo.Client
+	PullRequest int
+	Reviewer    Reviewer
+}
+
+// Hold keeps an earlier push's success from standing while this one is reviewed.
+func (s Status) Hold(ctx context.Context, iteration int) error {
+	return s.post(ctx, iteration, finding.Verdict{State: "pending", Description: "The AI review is running."})
+}
+
+// Fail settles the gate of a review that ended before it had a verdict. The iteration is zero if it is not known.
+func (s Status) Fail(ctx context.Context, iteration int) error {
+	return s.post(ctx, iteration, finding.Gate{Failed: true}.Verdict())
+}
+
+// settle posts the worst of the verdicts of the reviewers that share the status.
+func (s Status) settle(ctx context.Context, threads Threads, iteration int, own finding.Gate) error {
+	return s.post(ctx, iteration, own.And(threads.sharedGate(s.Reviewer, iteration)).Verdict())
+}
+
+func (s Status) post(ctx context.Context, iteration int, verdict finding.Verdict) error {
+	settings := s.Reviewer.Settings
+	if settings.GateSeverity.Rank() < 0 {
 		return nil
 	}
-	return p.Service.SetStatus(ctx, p.PullRequest, azdo.PullRequestStatus{Name: cmp.Or(p.Settings.ReviewerID, "review"), State: state, Description: description, Iteration: iteration})
+	return s.Service.SetStatus(ctx, s.PullRequest, azdo.PullRequestStatus{
+		Name: cmp.Or(settings.ReviewerID, "review"), State: verdict.State, Description: verdict.Description,
+		Iteration: iteration,
+	})
 }

@@ -1,5 +1,4 @@
-// Package publish sets a review against the threads of its pull request: it reconciles, renders
-// and posts.
+// Package publish keeps a review in the threads of its pull request: it reads them, renders and posts.
 package publish
 
 import (
@@ -7,11 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"adoagent/internal/azdo"
-	"adoagent/internal/config"
-	"adoagent/internal/review"
+	"adoagent/internal/parallel"
 	"adoagent/internal/safetext"
 	"adoagent/internal/trust"
 )
@@ -24,8 +20,7 @@ type Publisher struct {
 	Trust       *trust.Policy
 	Secrets     *safetext.Secrets
 	PullRequest int
-	Reviewer    string
-	Settings    config.Review
+	Reviewer    Reviewer
 }
 
 // Revision is the iteration that was reviewed.
@@ -35,45 +30,54 @@ type Revision struct {
 	TrackingIDs map[string]int
 }
 
-func (p Publisher) ref(thread azdo.Thread) azdo.ThreadRef {
+// Status is the reviewer's gate.
+func (p Publisher) Status() Status { return Status{p.Service, p.PullRequest, p.Reviewer} }
+
+// Read finds out what the reviewer has on the pull request now.
+func (p Publisher) Read(ctx context.Context) (Posted, error) {
+	listed, err := p.Service.Threads(ctx, p.PullRequest)
+	if err != nil {
+		return Posted{}, err
+	}
+	threads, err := ReadThreads(ctx, p.Trust, listed)
+	return threads.By(p.Reviewer), err
+}
+
+func (p Publisher) markdown() markdown { return markdown{p.Secrets} }
+
+func (p Publisher) ref(thread Thread) azdo.ThreadRef {
 	return azdo.ThreadRef{PullRequest: p.PullRequest, Thread: thread.ID}
 }
 
 func (p Publisher) newStatus() azdo.ThreadStatus {
-	if p.Settings.Active {
+	if p.Reviewer.Settings.Active {
 		return azdo.ThreadActive
 	}
 	return azdo.ThreadClosed
 }
 
-// together runs the steps with bounded concurrency; one that fails does not stop the others.
-func together(steps []func() error) error {
-	errs := make([]error, len(steps))
-	var group errgroup.Group
-	group.SetLimit(concurrentPosts)
-	for i, step := range steps {
-		group.Go(func() error { errs[i] = step(); return nil })
-	}
-	_ = group.Wait() // The errors are in errs.
-	return review.Distinct(errs)
+// together runs writes side by side. One that fails does not stop the others.
+func together(writes []func() error) error {
+	return parallel.Each(concurrentPosts, writes, func(write func() error) error { return write() })
 }
 
-// put edits a comment in place. Where there is none, it starts a thread; where it is another
-// identity's, it edits or adds one of ours in the same thread.
+// put edits a comment in place. Where there is none, it starts a thread; where it is another identity's, it adds
+// one of ours to the same thread.
 func (p Publisher) put(ctx context.Context, existing post, fresh azdo.NewThread) error {
 	if existing.thread.ID == 0 {
 		_, err := p.Service.CreateThread(ctx, p.PullRequest, fresh)
 		return err
 	}
+	unchanged := slices.ContainsFunc(existing.thread.Comments, func(c azdo.Comment) bool {
+		return c.ID == existing.comment.ID && strings.TrimSpace(c.Text) == fresh.Text
+	})
 	own, err := p.Trust.IsSelf(ctx, existing.comment.Author)
-	switch ref := p.ref(existing.thread); {
+	switch {
 	case err != nil:
 	case !own:
-		_, err = p.Service.Reply(ctx, ref, existing.comment.ID, fresh.Text)
-	case !slices.ContainsFunc(existing.thread.Comments, func(c azdo.Comment) bool {
-		return c.ID == existing.comment.ID && strings.TrimSpace(c.Text) == fresh.Text
-	}):
-		err = p.Service.EditComment(ctx, ref, existing.comment.ID, fresh.Text)
+		_, err = p.Service.Reply(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
+	case !unchanged:
+		err = p.Service.EditComment(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
 	}
 	return err
 }

@@ -1,54 +1,48 @@
 package publish
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
+	"adoagent/internal/finding"
 	"adoagent/internal/marker"
-	"adoagent/internal/review"
 	"adoagent/internal/trust"
 )
 
-// heading matches the first line of a finding, ours or the original task's.
-var heading = regexp.MustCompile(`^\*\*\S+ (CRITICAL|HIGH|MEDIUM|LOW|INFO): (.*)\*\*`)
+// oldHeading matches the first line of a finding that the original task or release 0.1.0 wrote. Nothing else holds
+// their titles.
+var oldHeading = regexp.MustCompile(`^\*\*\S+ (CRITICAL|HIGH|MEDIUM|LOW|INFO): (.*)\*\*`)
 
-// State is how a finding stands.
-type State int
-
-// A finding stands until a person dismisses it, or we resolve it on evidence.
-const (
-	Standing State = iota
-	Dismissed
-	Resolved
-)
-
-func (s State) String() string { return [...]string{"open", "dismissed by a person", "fixed"}[s] }
-
-// Record is a finding's thread.
-type Record struct {
-	Thread      azdo.Thread
-	Comments    []trust.Comment
-	Finding     marker.Finding
-	Title, Body string
-	// Adopted threads are the original task's, and have no marker yet.
-	Adopted bool
-	At      review.Position
-}
-
-func newRecord(thread azdo.Thread, comments []trust.Comment, finding marker.Finding) Record {
-	record := Record{Thread: thread, Comments: comments, Finding: finding}
-	record.Title, record.Body, _ = strings.Cut(comments[0].Text, "\n")
-	if match := heading.FindStringSubmatch(record.Title); match != nil {
-		record.Title, record.Finding.Severity = match[2], strings.ToLower(match[1])
+// record reads a finding's thread.
+func (t Thread) record(stored marker.Finding) finding.Record {
+	heading, body, _ := strings.Cut(t.Read[0].Text, "\n")
+	if stored.Title == "" {
+		stored.Title = heading
+		if match := oldHeading.FindStringSubmatch(heading); match != nil {
+			stored.Title, stored.Severity = match[2], cmp.Or(stored.Severity, strings.ToLower(match[1]))
+		}
 	}
-	return record
+	verdict, said := t.verdict()
+	return finding.Record{
+		Finding: finding.Finding{
+			Severity: config.Severity(stored.Severity), Title: stored.Title, Body: strings.TrimSpace(body),
+			Place: stored.Place, File: stored.Place.Path,
+		},
+		ID: finding.ID{Thread: t.ID}, FirstKey: stored.ID, Iteration: stored.Iteration, Posted: t.Read[0].Published,
+		Status: statusOf(t.Status), BornClosed: stored.BornClosed, Adopted: t.original != "", Verdict: verdict,
+		AgentPushed: slices.ContainsFunc(t.Read, func(c trust.Comment) bool {
+			return c.ID > said.ID && c.Marker != nil && c.Marker.Reply != nil && c.Marker.Reply.Commit != ""
+		}),
+	}
 }
 
-// verdict is the reviewer's last word on the finding.
-func (r Record) verdict() (marker.Verdict, trust.Comment) {
-	for _, comment := range slices.Backward(r.Comments) {
+// verdict is the reviewer's last word on a finding, and the comment that holds it.
+func (t Thread) verdict() (marker.Verdict, trust.Comment) {
+	for _, comment := range slices.Backward(t.Read) {
 		if m := comment.Marker; m != nil && m.Verdict != nil {
 			return *m.Verdict, comment
 		}
@@ -56,32 +50,27 @@ func (r Record) verdict() (marker.Verdict, trust.Comment) {
 	return marker.Verdict{}, trust.Comment{}
 }
 
-// claimedFixed reports whether the agent has pushed a commit for the thread since then. It closes
-// the thread, but only a review can tell that the problem went.
-func (r Record) claimedFixed() bool {
-	_, said := r.verdict()
-	return slices.ContainsFunc(r.Comments, func(c trust.Comment) bool {
-		return c.ID > said.ID && c.Marker != nil && c.Marker.Reply != nil && c.Marker.Reply.Commit != ""
-	})
-}
-
-// State reads the thread's status in the light of what we did to it.
-func (r Record) State() State {
-	verdict, _ := r.verdict()
-	switch status := r.Thread.Status; {
-	case dismisses(status):
-		return Dismissed
-	case verdict.Fixed && (verdict.Closing || !status.Open()):
-		return Resolved
-	case status.Open() || status == azdo.ThreadClosed && (r.Finding.BornClosed || r.claimedFixed()):
-		return Standing
+func statusOf(status azdo.ThreadStatus) finding.Status {
+	switch status {
+	case azdo.ThreadActive, azdo.ThreadPending:
+		return finding.Active
+	case azdo.ThreadClosed:
+		return finding.Closed
+	case azdo.ThreadWontFix, azdo.ThreadByDesign:
+		return finding.WontFix
 	}
-	return Dismissed
+	return finding.Resolved
 }
 
-// stands leaves out the original task's closed threads, which may be closed as stale.
-func (r Record) stands() bool { return r.State() == Standing && (!r.Adopted || r.Thread.Status.Open()) }
-
-func dismisses(status azdo.ThreadStatus) bool {
-	return status == azdo.ThreadWontFix || status == azdo.ThreadByDesign
+// entryRecords reads the findings that stand in a summary. Won't Fix or By Design on its thread dismisses them.
+func entryRecords(entries []marker.Entry, status azdo.ThreadStatus) []finding.Record {
+	records := make([]finding.Record, len(entries))
+	for i, e := range entries {
+		records[i].Finding = finding.Finding{Severity: config.Severity(e.Severity), Title: e.Title, Body: e.Body, File: e.File}
+		records[i].ID.Entry = i + 1
+		if e.Dismissed || statusOf(status) == finding.WontFix {
+			records[i].Status = finding.WontFix
+		}
+	}
+	return records
 }

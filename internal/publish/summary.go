@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/finding"
 	"adoagent/internal/marker"
 	"adoagent/internal/review"
 	"adoagent/internal/safetext"
@@ -15,103 +15,150 @@ import (
 
 const (
 	summaryTitle = "**🤖 AI Pull Request Review**"
-	// With more cut files than this, the marker cannot list them, and the next review is a full one.
-	maxLimited = 100
+	// MaxLimited is how many cut files a marker lists. With more, the next review is a full one.
+	MaxLimited = 100
+	// maxEntries is how many open findings without a thread, and how many dismissed ones, a marker has room for.
+	maxEntries = 10
 	// lastGoodRule parts a notice from the summary below it. Foreign text cannot hold its tag.
 	lastGoodRule = "\n\n<hr>\n\nThe last complete review:\n\n"
 )
 
-// Outcome is a review as it ended.
-type Outcome struct {
-	review.Result
-	Plan     Plan
-	Revision Revision
-	Took     time.Duration
-	// Settings and Rules are the digests of what shaped it.
-	Settings, Rules string
-	// Fresh is set when someone asked for it.
-	Fresh bool
+// renderSummary writes the summary and its marker. After a failure it is a notice, above the last good summary.
+func (p Publisher) renderSummary(posted Posted, r Review, plan finding.Plan) (string, marker.Summary) {
+	md, open := p.markdown(), finding.InState(plan.After, finding.Open)
+	summary := marker.Summary{
+		Reviewer: p.Reviewer.ID, Step: p.Reviewer.Step, Scope: p.Reviewer.scope(),
+		Iteration: max(r.Revision.ID, posted.Summary.Iteration), Entries: md.entries(plan.After),
+		Listed: listing(plan.After), Clear: len(open) == 0 && r.Err == nil,
+	}
+	var notes []string
+	for _, warning := range r.Warnings {
+		notes = append(notes, "⚠️ "+md.cell(warning.Error()))
+	}
+	if plan.HeldBack > 0 {
+		threshold := p.Reviewer.Settings.MinSeverity
+		notes = append(notes, fmt.Sprintf("Held back below `minSeverity` (%s): %d.", threshold, plan.HeldBack))
+	}
+	findings := md.openFindings(open)
+	dismissed := md.table("Dismissed finding", finding.InState(plan.After, finding.Dismissed, finding.ResolvedByPerson))
+	details := paragraphs(paragraphs(notes...), md.omissions(r.Omissions), md.footer(r))
+	if r.Err != nil {
+		summary.Notice, summary.Last = true, posted.Summary.Last
+		return paragraphs(md.notice(r), findings, dismissed, details) + md.lastGood(posted), summary
+	}
+	summary.Last = md.reviewed(r)
+	if findings == "" && r.Read == 0 {
+		findings = "No file was reviewed."
+	} else if findings == "" {
+		findings = "No open findings."
+	}
+	return paragraphs(summaryTitle, md.prose(r.Summary), findings, dismissed, md.criteria(r.Criteria), details), summary
 }
 
-// Render writes the summary. After a failure it is a notice, above the last good summary.
-func (p Publisher) Render(ledger Ledger, o Outcome) (string, marker.Summary) {
-	existing, before := ledger.summary()
-	now := marker.Summary{Reviewer: p.Reviewer, Iteration: max(o.Revision.ID, before.Iteration), Scope: p.scope()}
-	now.Loose = p.remember(o.Plan)
-	var notes []string
-	for _, warning := range o.Warnings {
-		notes = append(notes, "⚠️ "+p.cell(warning.Error()))
-	}
-	if o.Plan.HeldBack > 0 {
-		notes = append(notes, fmt.Sprintf("Held back below `minSeverity` (%s): %d.", p.Settings.MinSeverity, o.Plan.HeldBack))
-	}
-	findings := paragraphs(p.renderStanding(o.Plan.Standing), p.renderLoose(o.Plan.Loose))
-	details := paragraphs(paragraphs(notes...), p.RenderOmissions(o.Omissions), p.footer(o))
-	if o.Err == nil {
-		now.Last = p.record(o)
-		if findings == "" && o.Read == 0 {
-			findings = "No file was reviewed."
-		} else if findings == "" {
-			findings = "No open findings."
-		}
-		return paragraphs(summaryTitle, p.prose(o.Summary), findings, p.renderCriteria(o.Criteria), details), now
-	}
-
-	now.Notice, now.Last = true, before.Last
+func (md markdown) notice(r Review) string {
 	what := "failed"
-	if o.Read > 0 {
+	if r.Read > 0 {
 		what = "is incomplete"
 	}
-	notice := paragraphs("**⚠️ The AI review "+what+".** The next run tries again.", safetext.Block("", safetext.Truncate(p.Secrets.Clean(o.Err.Error()), 3_000)))
-	lastGood := existing.comment.Text
-	if at := strings.LastIndex(lastGood, lastGoodRule+summaryTitle); before.Notice && at >= 0 {
-		lastGood = lastGood[at+len(lastGoodRule):]
-	} else if before.Notice {
-		lastGood = ""
-	}
-	if lastGood == "" {
-		return paragraphs(notice, p.prose(o.Summary), findings, details), now
-	}
-	return paragraphs(notice, p.renderLoose(o.Plan.Loose), details) + lastGoodRule + lastGood, now
+	cause := safetext.Block("", md.short(r.Err.Error(), 3_000))
+	return paragraphs("**⚠️ The AI review "+what+".** The next run tries again.", cause, md.prose(r.Summary))
 }
 
-func (p Publisher) record(o Outcome) *marker.Reviewed {
-	last := &marker.Reviewed{Commit: o.Revision.Source, Base: o.Revision.Base, Iteration: o.Revision.ID, Summary: p.Secrets.Clean(o.Summary)}
-	for _, omission := range o.Omissions {
-		if omission.Limited && len(last.Limited) <= maxLimited {
-			last.Limited = append(last.Limited, marker.Digest(omission.Path))
+// lastGood is what the last complete review said of the change. Its findings are listed as they stand now.
+func (md markdown) lastGood(posted Posted) string {
+	text := posted.summary.comment.Text
+	at := strings.LastIndex(text, lastGoodRule)
+	switch {
+	case posted.Summary.Last != nil:
+		return lastGoodRule + paragraphs(summaryTitle, md.prose(posted.Last().Summary))
+	case posted.Summary.Notice && at >= 0:
+		return text[at:]
+	case !posted.Summary.Notice && text != "":
+		return lastGoodRule + text // The original task wrote it.
+	}
+	return ""
+}
+
+// entries stores the gravest of the findings that have no thread.
+func (md markdown) entries(records []finding.Tracked) (entries []marker.Entry) {
+	records = slices.DeleteFunc(slices.Clone(records), func(r finding.Tracked) bool { return !r.InSummary() })
+	for _, state := range []finding.State{finding.Open, finding.Dismissed} {
+		inState := finding.InState(records, state)
+		for _, r := range inState[:min(len(inState), maxEntries)] {
+			entries = append(entries, marker.Entry{
+				Severity: string(r.Severity), Title: md.short(r.Title, 200), Body: md.short(r.Body, 400),
+				File: md.short(r.File, 200), Dismissed: state == finding.Dismissed,
+			})
 		}
 	}
-	if len(o.Warnings) == 0 {
-		last.Settings, last.Rules = o.Settings, o.Rules
+	return entries
+}
+
+// reviewed stores what the next review needs to go on from this one.
+func (md markdown) reviewed(r Review) *marker.Reviewed {
+	const maxCalledGenerated = 3
+	last := &marker.Reviewed{
+		Commit: r.Revision.Source, Base: r.Revision.Base, Iteration: r.Revision.ID, Summary: md.secrets.Clean(r.Summary),
 	}
-	for _, c := range o.Criteria[:min(len(o.Criteria), review.MaxCriteria)] {
-		last.Criteria = append(last.Criteria, marker.Criterion{Status: c.Status, Note: p.Secrets.Clean(c.Note)})
+	for _, omission := range r.Omissions {
+		if omission.Limited && len(last.Limited) <= MaxLimited {
+			last.Limited = append(last.Limited, marker.Digest(omission.Path))
+		}
+		if omission.CalledGenerated && len(last.CalledGenerated) < maxCalledGenerated {
+			name := safetext.Tail(safetext.Line(md.secrets.Clean(omission.Path), 400), 60)
+			last.CalledGenerated = append(last.CalledGenerated, name)
+		}
+	}
+	if len(r.Warnings) == 0 {
+		last.Settings, last.Rules = r.Settings, r.Rules
+	}
+	for _, c := range r.Criteria[:min(len(r.Criteria), review.MaxCriteria)] {
+		last.Criteria = append(last.Criteria, marker.Criterion{Status: c.Status, Note: md.secrets.Clean(c.Note)})
 	}
 	return last
 }
 
-func (p Publisher) footer(o Outcome) string {
-	if o.Model == "" {
+func (md markdown) footer(r Review) string {
+	if r.Model == "" {
 		return ""
 	}
 	since := ""
-	if o.Since != "" {
-		since = fmt.Sprintf(", this time what is new since %.8s", o.Since)
+	if r.Since != "" && r.Since != r.Revision.Source {
+		since = fmt.Sprintf(", this time what is new since %.8s", r.Since)
 	}
 	return fmt.Sprintf("Read %d of %d files at %.8s%s · %s · %d tokens in, %d out · %.1f s",
-		o.Read, o.Files, o.Revision.Source, since, p.code(o.Model), o.Usage.Input, o.Usage.Output, o.Took.Seconds())
+		r.Read, r.Files, r.Revision.Source, since, md.code(r.Model), r.Usage.Input, r.Usage.Output, r.Took.Seconds())
 }
 
-// PostSummary edits the one summary, or starts it.
-func (p Publisher) PostSummary(ctx context.Context, ledger Ledger, text string, said marker.Summary) error {
-	existing, _ := ledger.summary()
-	// The dismissal was of the findings that the summary held then.
-	if dismisses(existing.thread.Status) && slices.ContainsFunc(said.Loose, func(loose marker.Loose) bool { return !loose.Dismissed }) {
-		if err := p.Service.SetThreadStatus(ctx, p.ref(existing.thread), p.newStatus()); err != nil {
+// summaryStatus is the status that the summary's thread is to have. It follows the summary only when that changes,
+// so that it does not fight a person who closed the thread, or reopened it to talk.
+func summaryStatus(thread Thread, before, now marker.Summary, whileOpen azdo.ThreadStatus) azdo.ThreadStatus {
+	hasOpenEntry := slices.ContainsFunc(now.Entries, func(e marker.Entry) bool { return !e.Dismissed })
+	switch {
+	case thread.ID == 0 && now.Clear:
+		return azdo.ThreadClosed
+	case thread.ID == 0:
+		return whileOpen
+	case statusOf(thread.Status) == finding.WontFix && hasOpenEntry:
+		return whileOpen // The dismissal was of the findings that the summary held then.
+	case now.Clear && thread.Status.Open() && (!before.Clear || len(thread.Replies()) == 0):
+		return azdo.ThreadClosed
+	case !now.Clear && before.Clear && thread.Status == azdo.ThreadClosed:
+		return whileOpen
+	}
+	return thread.Status
+}
+
+// postSummary edits the one summary, or starts it.
+func (p Publisher) postSummary(ctx context.Context, posted Posted, text string, summary marker.Summary) error {
+	thread := posted.summary.thread
+	status := summaryStatus(thread, posted.Summary, summary, p.newStatus())
+	if thread.ID != 0 && status != thread.Status {
+		if err := p.Service.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
 			return err
 		}
 	}
-	stamp := marker.Marker{Summary: &said}.Stamp("")
-	return p.put(ctx, existing, azdo.NewThread{Text: safetext.Truncate(text, azdo.MaxComment-len(stamp)) + stamp, Status: p.newStatus()})
+	stamp := marker.Marker{Summary: &summary}.Stamp("")
+	text = safetext.Truncate(text, azdo.MaxComment-len(stamp)) + stamp
+	return p.put(ctx, posted.summary, azdo.NewThread{Text: text, Status: status})
 }

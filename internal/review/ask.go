@@ -22,7 +22,6 @@ type session struct {
 	change *Change
 	brief  Brief
 	uses   map[string]*uses
-	seen   map[string]Sight
 
 	mu    sync.Mutex
 	usage llm.Usage

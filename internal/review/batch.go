@@ -23,6 +23,8 @@ type piece struct {
 	lines []diff.Line
 	// part is set for some of a diff, delta for the changes since the last review.
 	part, delta bool
+	// undone holds the lines of the pull request that have been taken back since, where lines does not show that.
+	undone []diff.Line
 }
 
 type batch []piece
@@ -46,7 +48,15 @@ func (p piece) heading() string {
 
 func oneLine(text string) string { return strings.ReplaceAll(safetext.Plain(text), "\n", " ") }
 
-func (p piece) size() int { return len(p.heading()) + 2 + size(p.lines) }
+func (p piece) size() int { return len(p.heading()) + 2 + size(p.lines) + len(p.undoneText()) }
+
+func (p piece) undoneText() string {
+	if len(p.undone) == 0 {
+		return ""
+	}
+	return "Undone since your last review (lines that the pull request had added are shown as removed):\n" +
+		diff.Format(p.undone)
+}
 
 // shows reports whether the piece is a whole diff, or the part of one that has the line.
 func (p piece) shows(line int) bool {
@@ -55,13 +65,13 @@ func (p piece) shows(line int) bool {
 
 func (p piece) halves() (piece, piece) {
 	middle := len(p.lines) / 2
-	return piece{p.file, p.lines[:middle], true, p.delta}, piece{p.file, p.lines[middle:], true, p.delta}
+	return piece{p.file, p.lines[:middle], true, p.delta, nil}, piece{p.file, p.lines[middle:], true, p.delta, p.undone}
 }
 
 func (b batch) String() string {
 	var out strings.Builder
 	for _, p := range b {
-		out.WriteString(p.heading() + "\n" + diff.Format(p.lines))
+		out.WriteString(p.heading() + "\n" + diff.Format(p.lines) + p.undoneText())
 	}
 	return out.String()
 }

@@ -20,16 +20,6 @@ type Earlier struct {
 	Limited []string
 }
 
-// Sight is how much of a changed file an incremental review showed.
-type Sight int
-
-// Whole is also the sight of every file in a full review.
-const (
-	Whole Sight = iota
-	Delta
-	NotAgain
-)
-
 // pieces lists what the model is to read: every file, or only what is new since an earlier review.
 func (s *session) pieces(ctx context.Context) (batch, error) {
 	before := map[string]git.FileChange{}
@@ -57,18 +47,17 @@ func (s *session) pieces(ctx context.Context) (batch, error) {
 		if reviewed {
 			p, isNew = s.since(ctx, file, old)
 		}
-		if !isNew {
-			s.seen[file.Path] = NotAgain
-			continue
+		if reviewed && isNew && !p.delta {
+			p.undone = s.undone(ctx, old, file.FileChange)
 		}
-		pieces = append(pieces, p)
-		if p.delta {
-			s.seen[file.Path] = Delta
+		if isNew {
+			pieces = append(pieces, p)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(before)) {
-		if skipReason(name, false, s.Settings) == "" {
-			pieces = append(pieces, piece{file: &File{Path: name, Notes: []string{"no longer changed by the pull request"}}})
+		if s.change.byOldPath[name] == nil && skipReason(name, false, s.Settings) == "" {
+			file := &File{Path: name, Notes: []string{"no longer changed by the pull request"}}
+			pieces = append(pieces, piece{file: file, undone: s.undone(ctx, before[name], git.FileChange{})})
 		}
 	}
 	return pieces, nil
@@ -96,4 +85,39 @@ func (s *session) since(ctx context.Context, file *File, old git.FileChange) (p 
 		return whole, true
 	}
 	return piece{file: file, lines: delta.Lines, delta: true}, len(delta.Lines) > 0
+}
+
+// undone lists the changes to a file that a review read and the pull request no longer makes, turned round. One of
+// them may have been the fix of a finding in another file.
+func (s *session) undone(ctx context.Context, then, now git.FileChange) []diff.Line {
+	const maxLines = 200
+	type edit struct {
+		op   diff.Op
+		text string
+	}
+	before, _ := s.change.compare(ctx, then) // What is not text has no lines to show.
+	after, _ := s.change.compare(ctx, now)
+	kept := map[edit]int{}
+	for _, line := range after {
+		kept[edit{line.Op, line.Text}]++
+	}
+	var undone []diff.Line
+	for _, line := range before {
+		if kept[edit{line.Op, line.Text}]--; !diff.Changed(line) || kept[edit{line.Op, line.Text}] >= 0 {
+			continue
+		}
+		turned := diff.Line{Op: diff.Added, Old: line.New, New: line.Old, Text: line.Text}
+		if line.Op == diff.Added {
+			turned.Op = diff.Removed
+		}
+		undone = append(undone, turned)
+	}
+	undone = undone[:min(len(undone), maxLines)]
+	for i, line := range undone {
+		undone[i].Text = within(line.Text, 300)
+	}
+	for size(undone) > s.listRoom() {
+		undone = undone[:len(undone)/2]
+	}
+	return undone
 }

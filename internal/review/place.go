@@ -1,78 +1,88 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
-	"adoagent/internal/config"
 	"adoagent/internal/diff"
-	"adoagent/internal/marker"
+	"adoagent/internal/finding"
+	"adoagent/internal/git"
 )
 
 const maxRangeLines = 60
 
 var linePrefix = regexp.MustCompile(`^\s*[+-]?\d+\|`)
 
-// Finding is a problem at a place that was checked against the file.
-type Finding struct {
-	Severity    config.Severity
-	Title, Body string
-	// Place has no path when the finding belongs in the summary; File is then the model's word.
-	Place marker.Place
-	File  string
-	// EndOffset is one past the last UTF-16 unit of the last line.
-	EndOffset  int
-	Suggestion string
-	// Applicable is set when the suggestion replaces exactly the placed lines.
-	Applicable bool
-	// Known is the earlier finding that the model took this for. SaidNew is set if it said there is none.
-	Known   int
-	SaidNew bool
-}
+// Finding is what a review gives.
+type Finding = finding.Finding
 
 func cleanPath(name string) string {
 	return strings.TrimLeft(strings.TrimPrefix(strings.ReplaceAll(strings.Trim(name, " `\""), `\`, "/"), "./"), "/")
 }
 
-// findFile matches a path as a model writes it to the change list.
-func (c *Change) findFile(name string) *File {
-	name = cleanPath(name)
+// findFile matches a path as a model writes it to the change list. A shortened path counts only where the snippet
+// does not speak against it, and where it is not the whole path of an unchanged file.
+func (c *Change) findFile(ctx context.Context, said claim) *File {
+	name := cleanPath(said.file)
 	for _, spelling := range []string{name, strings.TrimPrefix(strings.TrimPrefix(name, "a/"), "b/")} {
-		if file := c.byPath[spelling]; file != nil {
-			return file
-		} else if file := c.byOldPath[spelling]; file != nil {
+		if file := cmp.Or(c.byPath[spelling], c.byOldPath[spelling]); file != nil {
 			return file
 		}
 	}
-	var found *File
+	var namesakes []*File
 	for _, file := range c.Files {
 		if strings.HasSuffix("/"+strings.ToLower(file.Path), "/"+strings.ToLower(name)) {
-			if found != nil {
-				return nil
-			}
-			found = file
+			namesakes = append(namesakes, file)
 		}
 	}
-	return found
+	if len(namesakes) == 0 {
+		return nil
+	}
+	quoted := snippetForms(said.snippet) != nil
+	if entries, _ := c.Store.Entries(ctx, c.Head, name); len(entries) == 1 && entries[0].Path == name {
+		if lines, _ := c.compare(ctx, git.FileChange{New: entries[0]}); !quoted || holdsSnippet(lines, said) {
+			return nil
+		}
+	}
+	if quoted {
+		namesakes = slices.DeleteFunc(namesakes, func(file *File) bool { return !holdsSnippet(c.allLines(ctx, file), said) })
+	}
+	if len(namesakes) != 1 {
+		return nil
+	}
+	return namesakes[0]
+}
+
+func holdsSnippet(lines []diff.Line, said claim) bool {
+	return slices.ContainsFunc(snippetForms(said.snippet), func(snippet []string) bool {
+		_, found := findSnippet(lines, snippet, said.line)
+		return found
+	})
 }
 
 func (c *Change) place(ctx context.Context, said claim) Finding {
-	finding := Finding{Severity: said.severity, Title: said.title, Body: said.body, File: said.file, Suggestion: said.suggestion, Known: said.known, SaidNew: said.saidNew}
-	file := c.findFile(said.file)
+	f := Finding{
+		Severity: said.severity, Title: said.title, Body: said.body, File: said.file, Suggestion: said.suggestion,
+		SaidNew: said.saidNew,
+	}
+	file := c.findFile(ctx, said)
 	if file == nil {
-		return finding
+		return f
 	}
 	lines := c.allLines(ctx, file)
 	at := locate(lines, file.Lines, said)
-	finding.File, finding.Place = file.Path, fingerprint(file, lines, at)
-	finding.Applicable = c.certain(ctx, file, lines, at, said)
+	f.File, f.Place = file.Path, fingerprint(file, lines, at)
+	f.Applicable = c.certain(ctx, file, lines, at, said)
 	if at.line > 0 {
-		finding.EndOffset = len(utf16.Encode([]rune(side(lines, at.left)[at.line+at.count-2].Text))) + 1
+		placed := side(lines, at.left)[at.line-1:][:at.count]
+		f.Place.Quote = quoteOf(placed, said.snippet)
+		f.EndOffset = len(utf16.Encode([]rune(placed[at.count-1].Text))) + 1
 	}
-	return finding
+	return f
 }
 
 // span is some lines of one side. Line is zero for the whole file.

@@ -3,7 +3,6 @@ package review
 import (
 	_ "embed"
 	"fmt"
-	"slices"
 	"strings"
 
 	"adoagent/internal/config"
@@ -21,6 +20,8 @@ var (
 	criteriaPrompt string
 	//go:embed prompts/incremental.md
 	incrementalPrompt string
+	//go:embed prompts/earlier.md
+	earlierPrompt string
 	//go:embed prompts/verify.md
 	verifyPrompt string
 	//go:embed prompts/merge.md
@@ -42,18 +43,6 @@ type Brief struct {
 	Known            []Known
 	// Earlier limits the review to what is new, if set.
 	Earlier *Earlier
-}
-
-// Known is a finding of an earlier review.
-type Known struct {
-	ID    int
-	At    Position
-	Title string
-	// State is a few words, such as "open".
-	State string
-	Open  bool
-	// Replies are what people have said to it.
-	Replies []string
 }
 
 // budget is the size of one prompt in bytes. A small total must still allow a first request.
@@ -103,6 +92,9 @@ func (s *session) systemPrompt() string {
 	prompt := role + s.teamRules() + "\n" + contractPrompt
 	if len(s.brief.Criteria) > 0 {
 		prompt += criteriaPrompt
+	}
+	if len(s.brief.Known) > 0 {
+		prompt += earlierPrompt
 	}
 	if s.brief.Earlier != nil {
 		prompt += incrementalPrompt
@@ -169,32 +161,3 @@ func (s *session) others(b batch) string {
 
 // listRoom is the size of a batch's lists of other files and of earlier findings.
 func (s *session) listRoom() int { return s.budget() / 20 }
-
-// earlier lists the known findings in a batch's files, and those without a file. After a push it lists
-// all open ones, since a fix may be in another file. It returns the ids of those that the model can
-// judge: where it sees only a part of their file, those in that part.
-func (s *session) earlier(b batch) (text string, ids []int) {
-	var list strings.Builder
-	for _, known := range s.brief.Known {
-		inFile := func(p piece) bool { return p.file.Path == known.At.Path }
-		inBatch := slices.ContainsFunc(b, inFile)
-		if !inBatch && known.At.Path != "" && (s.brief.Earlier == nil || !known.Open) {
-			continue
-		}
-		entry := oneLine(fmt.Sprintf("id %d, %s:%d, %s: %s", known.ID, known.At.Path, known.At.Line, known.State, known.Title)) + "\n"
-		for _, reply := range known.Replies[max(0, len(known.Replies)-3):] {
-			entry += "  reply by " + within(oneLine(reply), 1_000) + "\n"
-		}
-		if list.Len()+len(entry) > s.listRoom() {
-			continue
-		}
-		list.WriteString(entry)
-		if !inBatch || slices.ContainsFunc(b, func(p piece) bool { return inFile(p) && p.shows(known.At.Line) }) {
-			ids = append(ids, known.ID)
-		}
-	}
-	if list.Len() == 0 {
-		return "", nil
-	}
-	return safetext.Tagged("earlier_findings", list.String()), ids
-}

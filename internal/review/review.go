@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,7 +12,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"adoagent/internal/config"
+	"adoagent/internal/finding"
 	"adoagent/internal/llm"
+	"adoagent/internal/parallel"
 	"adoagent/internal/safetext"
 )
 
@@ -30,22 +31,18 @@ type Reviewer struct {
 // Omission is a file that the model did not see, or not all of it.
 type Omission struct {
 	Path, Reason string
-	// Limited is set when a limit kept text out.
-	Limited bool
+	// Limited is set when a limit kept text out. CalledGenerated is as in File.
+	Limited, CalledGenerated bool
 }
 
 // Result is a review.
 type Result struct {
 	Summary string
-	// Findings are the gravest first, and include those below minSeverity.
-	Findings []Finding
-	// Fixed lists the known findings that the model says are fixed.
-	Fixed     []int
+	finding.Report
 	Criteria  []Criterion
 	Omissions []Omission
 	// Since is the commit that an incremental review started from.
 	Since string
-	Seen  map[string]Sight
 	// Files counts the change's files, Read those that the model saw.
 	Files, Read int
 	Model       string
@@ -56,6 +53,9 @@ type Result struct {
 	Warnings []error
 }
 
+// Failure is a review that read nothing.
+func Failure(cause error) Result { return Result{Report: finding.Report{Failed: true}, Err: cause} }
+
 // Limited reports whether a limit kept changed text from the model.
 func (r Result) Limited() bool {
 	return slices.ContainsFunc(r.Omissions, func(o Omission) bool { return o.Limited })
@@ -65,15 +65,16 @@ func (r Result) Limited() bool {
 type part struct {
 	batch batch
 	answer
-	err error
+	earlier earlierList
+	err     error
 }
 
 // Review reviews a change as a whole.
 func (r Reviewer) Review(ctx context.Context, change *Change, brief Brief) Result {
-	s := &session{Reviewer: r, change: change, brief: brief, seen: map[string]Sight{}}
+	s := &session{Reviewer: r, change: change, brief: brief}
 	pieces, err := s.pieces(ctx)
 	if err != nil {
-		return Result{Err: err}
+		return Failure(err)
 	}
 	var usesErr error
 	if r.Settings.RepositoryContext {
@@ -121,9 +122,9 @@ func (s *session) readAll(ctx context.Context, pieces batch) []part {
 }
 
 func (s *session) read(ctx context.Context, system, intent string, b batch) []part {
-	earlier, shownIDs := s.earlier(b)
+	earlier := s.earlier(ctx, b)
 	got, err := askFor(ctx, s, s.withTools(llm.Request{
-		System: system, Prompt: intent + s.others(b) + earlier + s.usesOf(b) + safetext.Tagged("change", b.String()),
+		System: system, Prompt: intent + s.others(b) + earlier.text + s.usesOf(b) + safetext.Tagged("change", b.String()),
 		Schema: &llm.Schema{Name: "review", JSON: json.RawMessage(reviewSchema)},
 	}), parseAnswer)
 	if first, second := b.halves(); tooMuch(err) && second != nil && !s.isHalted() {
@@ -131,12 +132,12 @@ func (s *session) read(ctx context.Context, system, intent string, b batch) []pa
 		return append(s.read(ctx, system, intent, first), s.read(ctx, system, intent, second)...)
 	}
 	s.note(err)
-	got.fixed = slices.DeleteFunc(got.fixed, func(id int) bool { return !slices.Contains(shownIDs, id) })
-	return []part{{b, got, err}}
+	return []part{{b, got, earlier, err}}
 }
 
 func (s *session) collect(ctx context.Context, parts []part) Result {
-	result := Result{Files: len(s.change.Files), Seen: s.seen}
+	result := Result{Files: len(s.change.Files), Report: finding.Report{Unread: map[string]bool{}}}
+	numbers := numberingOf(s.brief.Known)
 	failed := map[*File]bool{}
 	var causes []error
 	for _, p := range parts {
@@ -147,9 +148,18 @@ func (s *session) collect(ctx context.Context, parts []part) Result {
 			}
 			continue
 		}
-		result.Fixed = append(result.Fixed, p.fixed...)
+		result.Shown = append(result.Shown, p.earlier.shown...)
+		for _, number := range p.fixed {
+			if id := numbers.id(number); slices.Contains(p.earlier.judged, id) {
+				result.Fixed = append(result.Fixed, id)
+			}
+		}
 		for _, said := range p.claims {
-			result.Findings = append(result.Findings, s.change.place(ctx, said))
+			f := s.change.place(ctx, said)
+			if id := numbers.id(said.known); slices.Contains(p.earlier.shown, id) {
+				f.Known = id
+			}
+			result.Findings = append(result.Findings, f)
 		}
 	}
 	result.Err = Distinct(causes)
@@ -157,26 +167,22 @@ func (s *session) collect(ctx context.Context, parts []part) Result {
 		if failed[file] {
 			result.Omissions = append(result.Omissions, Omission{Path: file.Path, Reason: "not read, since the review is incomplete"})
 		} else if file.Omission != "" {
-			result.Omissions = append(result.Omissions, Omission{Path: file.Path, Reason: file.Omission, Limited: file.Limited})
+			result.Omissions = append(result.Omissions, Omission{file.Path, file.Omission, file.Limited, file.CalledGenerated})
 		}
 		if !failed[file] && !file.Skipped {
 			result.Read++
 		}
+		if failed[file] || file.Skipped || file.Limited {
+			result.Unread[file.Path] = true
+		}
 	}
+	result.Failed = result.Err != nil && result.Read == 0
 	result.Findings = withoutRepeats(result.Findings)
 	return result
 }
 
 // Distinct joins the first few errors that differ.
-func Distinct(errs []error) error {
-	var kept []error
-	for _, err := range errs {
-		if err != nil && len(kept) < 3 && !slices.ContainsFunc(kept, func(other error) bool { return other.Error() == err.Error() }) {
-			kept = append(kept, err)
-		}
-	}
-	return errors.Join(kept...)
-}
+func Distinct(errs []error) error { return parallel.Distinct(errs) }
 
 func withoutRepeats(findings []Finding) []Finding {
 	slices.SortStableFunc(findings, func(a, b Finding) int {

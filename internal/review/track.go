@@ -1,22 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"adoagent/internal/diff"
-	"adoagent/internal/git"
+	"adoagent/internal/finding"
 	"adoagent/internal/marker"
 )
-
-// Position is where an earlier finding stands now.
-type Position struct {
-	Path string
-	// Line is a guess when Gone is set.
-	Line int
-	// Gone is set when the finding's code has changed, or is no longer there.
-	Gone bool
-}
 
 // digestLines names the lines from start, counted from zero, whatever their indentation.
 func digestLines(lines []diff.Line, start, count int) string {
@@ -31,22 +23,6 @@ func digestFile(lines []diff.Line) string {
 	return digestLines(own, 0, len(own))
 }
 
-// PlaceAt fingerprints a line as an earlier commit had it. It leaves a place that it cannot read.
-func (c *Change) PlaceAt(ctx context.Context, commit string, place marker.Place) marker.Place {
-	if c.Store.Need(ctx, commit) != nil {
-		return place
-	}
-	entries, _ := c.Store.Entries(ctx, commit, place.Path)
-	if len(entries) != 1 {
-		return place
-	}
-	lines, err := c.compare(ctx, git.FileChange{New: entries[0]})
-	if err != nil || place.Line > len(lines) {
-		return place
-	}
-	return fingerprint(&File{Path: place.Path}, lines, span{line: place.Line, count: 1})
-}
-
 func fingerprint(file *File, lines []diff.Line, at span) marker.Place {
 	if at.line == 0 {
 		return marker.Place{Path: file.Path, Code: digestFile(lines)}
@@ -56,6 +32,8 @@ func fingerprint(file *File, lines []diff.Line, at span) marker.Place {
 		Path: file.Path, Line: at.line, Lines: at.count, Left: at.left, Code: digestLines(own, at.line-1, at.count),
 		Before: digestLines(own, at.line-2, 1), After: digestLines(own, at.line-1+at.count, 1),
 	}
+	placed := own[at.line-1:][:at.count]
+	place.Quote, place.OnChange = quoteOf(placed, ""), slices.ContainsFunc(placed, diff.Changed)
 	place.Copies = len(copiesOf(own, squeezed(own), at))
 	return place
 }
@@ -120,60 +98,111 @@ func follow(lines []diff.Line, place marker.Place) (line int, gone bool) {
 	return likeliest + 1, true
 }
 
-// Track finds an earlier finding's place in this change. What cannot be read counts as unchanged.
-func (c *Change) Track(ctx context.Context, place marker.Place) Position {
-	file := c.byPath[place.Path]
-	if file == nil {
-		file = c.byOldPath[place.Path]
+// locatePlace finds a place in a version of its file. The line is a guess if its code has changed.
+func locatePlace(lines []diff.Line, place marker.Place) (line int, changed bool) {
+	switch {
+	case place.Code == "":
+		return place.Line, false // An adopted thread whose push could not be read has no fingerprint.
+	case place.Line == 0:
+		return 0, digestFile(lines) != place.Code
 	}
-	if file != nil {
-		return c.trackIn(ctx, file, place)
-	}
-	entries, err := c.Store.Entries(ctx, c.Head, place.Path)
-	if err != nil {
-		return Position{place.Path, place.Line, false}
-	} else if len(entries) == 1 && entries[0].Path == place.Path {
-		// The pull request no longer changes the file.
-		return c.trackIn(ctx, &File{FileChange: git.FileChange{Old: entries[0], New: entries[0]}, Path: place.Path}, place)
-	}
-	return c.trackRenamed(ctx, place)
+	return follow(lines, place)
 }
 
-func (c *Change) trackIn(ctx context.Context, file *File, place marker.Place) Position {
-	at := Position{Path: file.Path, Line: place.Line}
-	switch lines := c.allLines(ctx, file); {
-	case place.Code == "":
-		at.Gone = file.New.Blob == "" // An adopted thread has no fingerprint.
-	case lines == nil:
-	case place.Line == 0:
-		at.Gone = digestFile(lines) != place.Code
-	default:
-		at.Line, at.Gone = follow(lines, place)
+// Track finds the earlier findings' code in this change.
+func (c *Change) Track(ctx context.Context, records []finding.Record, history History) []finding.Tracked {
+	tracked := finding.InPlace(records)
+	for i := range tracked {
+		r := &tracked[i]
+		if r.InSummary() {
+			continue
+		}
+		r.Place = c.completePlace(ctx, r.Record, history)
+		r.Now = c.position(ctx, r.Place)
+		if r.State() == finding.ResolvedByPerson && !r.Now.Changed {
+			r.Now.CameBack = c.cameBack(ctx, r.Record, history)
+		}
+	}
+	return tracked
+}
+
+// position takes what cannot be read for unchanged.
+func (c *Change) position(ctx context.Context, place marker.Place) finding.Position {
+	at := finding.Position{Path: place.Path, Line: place.Line}
+	file := cmp.Or(c.byPath[place.Path], c.byOldPath[place.Path])
+	if file == nil {
+		entries, err := c.Store.Entries(ctx, c.Head, place.Path)
+		if err != nil {
+			return at
+		} else if len(entries) != 1 || entries[0].Path != place.Path {
+			file = c.findRenamed(ctx, place)
+		}
+	}
+	if file == nil {
+		// The pull request no longer changes the file.
+		at.Changed, at.Absent = true, !c.movedElsewhere(place)
+		return at
+	}
+	at.Path = file.Path
+	lines := c.allLines(ctx, file)
+	if lines == nil {
+		return at
+	}
+	at.Line, at.Changed = locatePlace(lines, place)
+	deleted := file.New.Blob == "" && !place.Left && (at.Changed || place.Code == "")
+	if deleted || leftFile(lines, place, at.Changed) {
+		at.Changed, at.Absent = true, !c.movedElsewhere(place)
 	}
 	return at
 }
 
-// trackRenamed looks for a file that the pull request itself added or moved, and then renamed; git
-// cannot see that from the merge base.
-func (c *Change) trackRenamed(ctx context.Context, place marker.Place) Position {
-	found, best := Position{place.Path, place.Line, true}, 0
+// leftFile reports whether no line of a finding's quote is in the pull request's part of its file any more.
+func leftFile(lines []diff.Line, place marker.Place, changed bool) bool {
+	quote := quoteTokens(place.Quote)
+	switch {
+	case len(quote) == 0:
+		return false
+	case place.Left:
+		return changed && shareFound(quote, withOp(lines, diff.Removed)) == 0
+	case changed:
+		return shareFound(quote, side(lines, false)) == 0
+	}
+	// The lines are as they were, but the target branch may have them by now.
+	stillChanged := func(start int) bool {
+		return slices.ContainsFunc(side(lines, false)[start:][:place.Lines], diff.Changed)
+	}
+	return place.OnChange && !slices.ContainsFunc(copies(side(lines, false), place), stillChanged)
+}
+
+// movedElsewhere reports whether the pull request adds most of a finding's quote in some file.
+func (c *Change) movedElsewhere(place marker.Place) bool {
+	quote := quoteTokens(place.Quote)
+	return !place.Left && len(quote) > 0 && slices.ContainsFunc(c.Files, func(file *File) bool {
+		return shareFound(quote, withOp(file.Lines, diff.Added)) >= 0.5
+	})
+}
+
+// findRenamed looks for a file that the pull request itself added or moved, and then renamed; git cannot see that
+// from the merge base.
+func (c *Change) findRenamed(ctx context.Context, place marker.Place) (found *File) {
+	best := 1
 	for _, file := range c.Files {
+		if file.New.Path == "" || place.Code == "" {
+			continue
+		}
 		// A file that was there before counts only if the change shows this very code in it.
-		if file.New.Path == "" || place.Code == "" || file.Old.Path == file.New.Path && (place.Line == 0 || copies(side(file.Lines, place.Left), place) == nil) {
+		if file.Old.Path == file.New.Path && (place.Line == 0 || copies(side(file.Lines, place.Left), place) == nil) {
 			continue
 		}
 		lines, _ := c.compare(ctx, file.FileChange)
-		if place.Line == 0 {
-			if digestFile(lines) == place.Code {
-				return Position{Path: file.Path}
-			}
-			continue
+		line, changed := locatePlace(lines, place)
+		score := 2 * oneIf(!changed)
+		if own := side(lines, place.Left); place.Line > 0 && len(own) > 0 {
+			score += oneIf(digestLines(own, line-2, 1) == place.Before)
+			score += oneIf(digestLines(own, line-1+place.Lines, 1) == place.After)
 		}
-		line, gone := follow(lines, place)
-		own := side(lines, place.Left)
-		score := 2*oneIf(!gone) + oneIf(digestLines(own, line-2, 1) == place.Before) + oneIf(digestLines(own, line-1+place.Lines, 1) == place.After)
-		if score >= 2 && score > best && len(own) > 0 {
-			found, best = Position{file.Path, line, gone}, score
+		if score > best {
+			found, best = file, score
 		}
 	}
 	return found

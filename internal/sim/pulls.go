@@ -136,6 +136,26 @@ func (s *Server) SetPullRequestStatus(id int, status string) error {
 	return f.asError()
 }
 
+// Retarget gives a pull request another target branch, which makes a new iteration.
+func (s *Server) Retarget(who Identity, id int, branch string) error {
+	return s.withPull(id, func(p *pull) *fault {
+		s.mu.Lock()
+		p.TargetRef = fullRef(branch)
+		source, target := p.SourceCommit, s.refs[p.TargetRef]
+		s.mu.Unlock()
+		retargeted, err := s.newIteration(source, source, target, who)
+		if err != nil {
+			return internal(err)
+		}
+		s.mu.Lock()
+		retargeted.reason, retargeted.created = "retarget", s.now()
+		p.iterations = append(p.iterations, retargeted)
+		p.Iteration++
+		s.mu.Unlock()
+		return internal(s.remerge(p, who))
+	}).asError()
+}
+
 // The caller holds mu.
 func (s *Server) findPull(id int) (*pull, *fault) {
 	if i := id - firstPullID; i >= 0 && i < len(s.pulls) {

@@ -5,10 +5,9 @@ import (
 	"slices"
 
 	"adoagent/internal/command"
-	"adoagent/internal/config"
+	"adoagent/internal/finding"
 	"adoagent/internal/marker"
 	"adoagent/internal/proc"
-	"adoagent/internal/publish"
 )
 
 // autoFix opens the workshop if no request has, and returns it.
@@ -34,13 +33,17 @@ func (j Job) autoFixes(ctx context.Context, w work, r reviewed) (requests []comm
 		return nil, nil
 	}
 	for _, record := range r.after.Records {
-		request, untried := command.FixRequest(record.Thread, record.Comments)
-		if !untried || record.Adopted || !config.Severity(record.Finding.Severity).Reaches(threshold) {
+		if record.InSummary() || record.Adopted || !record.Severity.Reaches(threshold) {
+			continue
+		}
+		thread := r.after.Threads.Find(record.ID.Thread)
+		request, untried := command.FixRequest(thread.Thread, thread.Read)
+		if !untried {
 			continue
 		}
 		// One that this review closed may have been fixed by a run that died before its reply.
-		stood := slices.ContainsFunc(r.before.Records, func(b publish.Record) bool { return b.Thread.ID == record.Thread.ID && b.State() == publish.Standing })
-		request.OnlyIfLanded = record.State() != publish.Standing
+		stood := slices.ContainsFunc(r.before.Records, func(b finding.Record) bool { return b.ID == record.ID && b.State() == finding.Open })
+		request.OnlyIfLanded = record.State() != finding.Open
 		if !request.OnlyIfLanded || stood {
 			requests = append(requests, request)
 		}
@@ -53,11 +56,11 @@ func (j Job) autoFixes(ctx context.Context, w work, r reviewed) (requests []comm
 		return nil, err
 	}
 	// A fix that brings a new finding, whose fix brings another, would never end.
-	message, err := j.Service.CommitMessage(ctx, r.commit)
+	commit, err := j.Service.GetCommit(ctx, r.commit)
 	if err != nil {
 		return nil, err
 	}
-	if origin, _ := marker.ReadMessage(message); origin.IsAutoFix() {
+	if origin, _ := marker.ReadMessage(commit.Message); origin.IsAutoFix() {
 		j.Host.Infof("The last commit is an automatic fix, so no more follow until someone pushes.")
 		for i := range requests {
 			requests[i].OnlyIfLanded = true

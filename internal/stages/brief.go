@@ -6,12 +6,13 @@ import (
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/command"
+	"adoagent/internal/finding"
 	"adoagent/internal/publish"
 	"adoagent/internal/review"
 	"adoagent/internal/trust"
 )
 
-func (j Job) brief(ctx context.Context, pr azdo.PullRequest, m material, ledger publish.Ledger) review.Brief {
+func (j Job) brief(ctx context.Context, pr azdo.PullRequest, m material, threads publish.Threads, records []finding.Tracked) review.Brief {
 	// A finding that is fixed unasked must not be steered by people who may not ask.
 	heard := func(comments []trust.Comment) (texts []string) {
 		for _, comment := range comments {
@@ -28,7 +29,14 @@ func (j Job) brief(ctx context.Context, pr azdo.PullRequest, m material, ledger 
 	}
 	brief := review.Brief{
 		Title: pr.Title, Description: pr.Description, Standards: m.standards, Rules: m.rules, Criteria: criteriaOf(m.workItems),
-		Comments: heard(ledger.Remarks), Known: ledger.Known(heard), Earlier: m.earlier,
+		Comments: heard(threads.Remarks()), Earlier: m.earlier,
+	}
+	for _, r := range records {
+		known := review.Known{Tracked: r}
+		if !r.InSummary() {
+			known.Replies = heard(threads.Find(r.ID.Thread).Replies())
+		}
+		brief.Known = append(brief.Known, known)
 	}
 	for _, item := range m.workItems {
 		brief.WorkItems = append(brief.WorkItems, item.Markdown())

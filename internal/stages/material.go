@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/config"
+	"adoagent/internal/finding"
 	"adoagent/internal/git"
 	"adoagent/internal/marker"
 	"adoagent/internal/publish"
@@ -73,18 +75,18 @@ func (j Job) outline(ctx context.Context, w work) (m material, err error) {
 }
 
 // gather completes an outline with the change. A fresh review does not go on from an earlier one.
-func (j Job) gather(ctx context.Context, w work, m material, ledger publish.Ledger, fresh bool) (material, error) {
+func (j Job) gather(ctx context.Context, w work, m material, last marker.Reviewed, fresh bool) (material, error) {
 	pullRequest, iteration := w.desk.PullRequest.ID, m.revision.ID
 	var tracking errgroup.Group
 	var trackingIDs map[string]int
 	tracking.Go(func() (err error) { trackingIDs, err = j.Service.TrackingIDs(ctx, pullRequest, iteration); return err })
 	if !fresh {
-		m.earlier = ledger.Earlier(m.iterations, m.digest)
+		m.earlier = earlierReview(last, m.iterations, m.digest)
 	}
 	err := j.readChange(ctx, w, &m)
 	if err == nil {
 		j.readRules(ctx, &m, w.target.Checkout)
-		if ledger.Last().Rules != m.rulesDigest {
+		if last.Rules != m.rulesDigest {
 			m.earlier = nil
 		}
 	}
@@ -138,4 +140,32 @@ func (j Job) readRules(ctx context.Context, m *material, checkout string) {
 		m.lacks(err)
 		m.rules, m.rulesDigest = rules, marker.Digest(m.standards, rules)
 	}
+}
+
+// earlierReview is the review to go on from. There is none after a force push, or with other settings.
+func earlierReview(last marker.Reviewed, iterations []azdo.Iteration, settings string) *review.Earlier {
+	at := slices.IndexFunc(iterations, func(i azdo.Iteration) bool { return i.ID == last.Iteration && i.Source == last.Commit })
+	if at < 0 || last.Settings != settings || len(last.Limited) > publish.MaxLimited {
+		return nil
+	}
+	if slices.ContainsFunc(iterations[at+1:], func(i azdo.Iteration) bool { return i.Rewritten }) {
+		return nil
+	}
+	earlier := &review.Earlier{Base: iterations[at].Base, Head: last.Commit, Summary: last.Summary, Limited: last.Limited}
+	for _, c := range last.Criteria {
+		earlier.Criteria = append(earlier.Criteria, review.Criterion{Status: c.Status, Note: c.Note})
+	}
+	return earlier
+}
+
+// tracker finds earlier findings in the change, if that could be read.
+func (m material) tracker(ctx context.Context, reviewed int) func([]finding.Record) []finding.Tracked {
+	if m.change == nil {
+		return finding.InPlace
+	}
+	history := review.History{Reviewed: reviewed}
+	for _, i := range m.iterations {
+		history.Pushes = append(history.Pushes, review.Push{Iteration: i.ID, Base: i.Base, Head: i.Source, Created: i.Created})
+	}
+	return func(records []finding.Record) []finding.Tracked { return m.change.Track(ctx, records, history) }
 }

@@ -22,13 +22,9 @@ func (j Job) publishEachFile(ctx context.Context, publisher publish.Publisher, m
 	if len(causes) > 0 {
 		err = fmt.Errorf("%d file(s) were not reviewed: %w", len(causes), review.Distinct(causes))
 	}
-	summary = fmt.Sprintf("Asked about %d of %d changed files.\n\n%s", len(reviews), len(m.change.Files), publisher.RenderOmissions(omissions))
+	summary = fmt.Sprintf("Asked about %d of %d changed files.\n\n%s", len(reviews), len(m.change.Files), publisher.Omissions(omissions))
 	if j.Settings.Agent.DryRun || len(reviews) == 0 {
 		return summary, err
 	}
-	ledger, postErr := j.readLedger(ctx, publisher)
-	if postErr == nil {
-		postErr = publisher.PostFileReviews(ctx, ledger, reviews, m.revision)
-	}
-	return summary, errors.Join(err, postErr)
+	return summary, errors.Join(err, publisher.PostFileReviews(ctx, reviews, m.revision))
 }

@@ -2,75 +2,67 @@ package stages
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"path/filepath"
+	"time"
 
+	"adoagent/internal/azdo"
+	"adoagent/internal/marker"
 	"adoagent/internal/publish"
 	"adoagent/internal/review"
 )
 
-func (j Job) publisher(pullRequestID int) publish.Publisher {
+// gateGrace is how long the gate may take to settle after a cancellation.
+const gateGrace = 3 * time.Second
+
+// reviewer is this step as a reviewer, before any thread has been read.
+func (j Job) step() marker.Step {
+	settings := j.Settings
+	settings.Review.StandardsFile = filepath.Base(settings.Review.StandardsFile)
+	settings.Static.MarkdownFile = filepath.Base(settings.Static.MarkdownFile)
+	review, _ := json.Marshal(settings.Review) // Both hold plain values.
+	static, _ := json.Marshal(settings.Static)
+	return marker.Step{Name: j.ReviewerID, Setup: marker.Digest(string(review), string(static), settings.Model.Provider, settings.Model.Name)}
+}
+
+// publisher recognises this step among the reviewers of the threads.
+func (j Job) publisher(ctx context.Context, pullRequestID int, listed []azdo.Thread) (publish.Publisher, publish.Threads, error) {
+	threads, err := publish.ReadThreads(ctx, j.Trust, listed)
 	return publish.Publisher{
-		Service: j.Service, Trust: j.Trust, Secrets: j.Host.Secrets, PullRequest: pullRequestID, Reviewer: j.ReviewerID, Settings: j.Settings.Review,
-	}
+		Service: j.Service, Trust: j.Trust, Secrets: j.Host.Secrets, PullRequest: pullRequestID,
+		Reviewer: threads.Recognise(j.step(), j.Settings.Review),
+	}, threads, err
 }
 
-func (j Job) readLedger(ctx context.Context, publisher publish.Publisher) (publish.Ledger, error) {
-	threads, err := j.Service.Threads(ctx, publisher.PullRequest)
-	if err != nil {
-		return publish.Ledger{}, err
-	}
-	return publisher.Read(ctx, threads)
-}
-
-// confirmReview keeps the gate in step with what people have dismissed since the review.
-func (j Job) confirmReview(ctx context.Context, publisher publish.Publisher, ledger publish.Ledger) Report {
+// failGate settles the gate of a review that ended without a verdict, also after a cancellation.
+func (j Job) failGate(ctx context.Context, pullRequestID, iteration int) Report {
 	if j.Settings.Agent.DryRun {
 		return Report{}
 	}
-	if err := errors.Join(publisher.RemoveTwins(ctx, ledger), publisher.SetGate(ctx, ledger, ledger.Gate())); err != nil {
-		return j.issuef("review: %w", err)
+	lingering, stop := Linger(ctx, gateGrace)
+	defer stop()
+	status := publish.Status{Service: j.Service, PullRequest: pullRequestID, Reviewer: publish.Reviewer{Settings: j.Settings.Review}}
+	if err := status.Fail(lingering, iteration); err != nil {
+		return j.Issue(err)
 	}
 	return Report{}
 }
 
-// publishReview posts the findings, then the summary, which records that they are posted, then the gate.
-func (j Job) publishReview(ctx context.Context, publisher publish.Publisher, m material, o publish.Outcome) (after publish.Ledger, summary string, err error) {
-	// People and other runs have had the model's time to write.
-	ledger, err := j.readLedger(ctx, publisher)
-	if err != nil {
-		return after, "", err
-	}
-	if o.Revision.ID != 0 && ledger.Superseded(o.Revision.ID) {
-		j.Host.Infof("A later push has been reviewed meanwhile, so this review is not posted.")
-		return after, "", nil
-	}
-	if m.change == nil {
-		o.Plan.Standing = ledger.Standing()
-	} else {
-		ledger.Track(ctx, m.change, m.iterations)
-		o.Plan = publish.Reconcile(ledger.Records, o.Result, o.Revision.ID, j.Settings.Review.MinSeverity)
-	}
-	o.Plan.CarryLoose(ledger.Loose(), o.Result, o.Fresh && o.Err == nil)
-	j.Host.Print(o.Plan.String())
-	if j.OnReview != nil && m.change != nil {
-		j.OnReview(m.change, o.Result)
-	}
+func (j Job) publishReview(ctx context.Context, publisher publish.Publisher, posted publish.Posted, r publish.Review) (publish.Published, error) {
 	if j.Settings.Agent.DryRun {
-		j.Host.Infof("Dry run: the review was not posted.")
-		summary, _ = publisher.Render(ledger, o)
-		return after, summary, nil
+		published := publisher.Preview(posted, r)
+		j.Host.Infof("%s\nDry run: the review was not posted.", published.Plan)
+		return published, nil
 	}
-	err = publisher.Apply(ctx, o.Plan, o.Revision)
-	o.Err = errors.Join(o.Err, err)
-	summary, said := publisher.Render(ledger, o)
-	summaryErr := publisher.PostSummary(ctx, ledger, summary, said)
-	if summaryErr == nil {
-		if after, summaryErr = j.readLedger(ctx, publisher); summaryErr == nil {
-			summaryErr = publisher.RemoveTwins(ctx, after)
-		}
+	published, err := publisher.Publish(ctx, r)
+	if errors.Is(err, publish.ErrSuperseded) {
+		j.Host.Infof("A later push has been reviewed meanwhile, so this review is not posted.")
+		return publish.Published{Settled: true}, nil
+	} else if published.Summary != "" {
+		j.Host.Print(published.Plan.String())
 	}
-	gate := publish.Gate{Iteration: o.Revision.ID, Severities: o.Plan.Severities(), Failed: o.Err != nil, Limited: o.Limited()}
-	return after, summary, review.Distinct([]error{err, summaryErr, publisher.SetGate(ctx, ledger, gate)})
+	return published, err
 }
 
 func (j Job) logOmissions(omissions []review.Omission) {

@@ -3,10 +3,13 @@ package stages
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"adoagent/internal/command"
 	"adoagent/internal/edit"
+	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
 )
 
@@ -34,13 +37,17 @@ func (j Job) threadScan(ctx context.Context, w work, shop workshop) (committed [
 }
 
 func (j Job) serveAll(ctx context.Context, w work, shop workshop, requests []command.Request) (committed []command.Outcome, report Report) {
+	rewritten := sync.OnceValues(func() (map[marker.Origin]edit.Change, error) {
+		oldest := slices.MinFunc(requests, func(a, b command.Request) int { return a.Comment.Published.Compare(b.Comment.Published) })
+		return j.rewrittenCommits(ctx, w.desk.PullRequest.ID, oldest.Comment.Published, shop.branch)
+	})
 	for _, request := range requests {
 		if request.OnlyIfLanded {
 			if _, landed := shop.branch.Landed(ctx, w.desk.Origin(request)); !landed {
 				continue
 			}
 		}
-		outcome, stillWaits, err := j.serve(ctx, w, shop, request)
+		outcome, stillWaits, err := j.serve(ctx, w, shop, request, rewritten)
 		switch {
 		case ctx.Err() != nil:
 			return committed, report
@@ -57,7 +64,7 @@ func (j Job) serveAll(ctx context.Context, w work, shop workshop, requests []com
 	return committed, report
 }
 
-func (j Job) serve(ctx context.Context, w work, shop workshop, request command.Request) (outcome command.Outcome, stillWaits bool, err error) {
+func (j Job) serve(ctx context.Context, w work, shop workshop, request command.Request, rewritten func() (map[marker.Origin]edit.Change, error)) (outcome command.Outcome, stillWaits bool, err error) {
 	if request.Refusal == nil {
 		if request, stillWaits, err = w.desk.Refresh(ctx, request); err != nil || !stillWaits {
 			return outcome, false, err
@@ -65,6 +72,12 @@ func (j Job) serve(ctx context.Context, w work, shop workshop, request command.R
 	}
 	if request.Refusal == nil {
 		j.Host.Infof("Thread %d, from %s: %s", request.Thread.ID, request.Comment.Author.DisplayName, safetext.Line(j.Host.Secrets.Clean(request.Text), 200))
+		if _, landed := shop.branch.Landed(ctx, w.desk.Origin(request)); !landed {
+			earlier, err := rewritten()
+			if change, found := earlier[w.desk.Origin(request)]; found || err != nil {
+				return command.Outcome{Request: request, Change: change, Recovered: true}, found, err
+			}
+		}
 		material, err := w.desk.Context(ctx, request)
 		if err != nil {
 			return outcome, false, err

@@ -11,6 +11,7 @@ import (
 	"adoagent/internal/azdo"
 	"adoagent/internal/command"
 	"adoagent/internal/config"
+	"adoagent/internal/finding"
 	"adoagent/internal/publish"
 	"adoagent/internal/review"
 )
@@ -35,7 +36,9 @@ func (j Job) reviewSkipReason(w work) string {
 // reviewed is what a review leaves for the stages after it.
 type reviewed struct {
 	// before and after are the reviewer's threads.
-	before, after publish.Ledger
+	before, after publish.Posted
+	// findings are as they stand now, or would if they could be posted.
+	findings []finding.Tracked
 	// commit is the one that was reviewed.
 	commit string
 	// err is why the review is not complete.
@@ -49,20 +52,21 @@ func (j Job) review(ctx context.Context, w work) (r reviewed, report Report) {
 	if skip || ctx.Err() != nil {
 		return r, report
 	}
-	publisher := j.publisher(w.desk.PullRequest.ID)
-	ledger, err := publisher.Read(ctx, w.threads)
-	if err == nil && !j.Settings.Review.Enabled && j.Settings.Review.ReviewerID == "" {
-		publisher = publisher.StandIn(ledger)
-		j.Settings.Review = publisher.Settings
-		ledger, err = publisher.Read(ctx, w.threads)
-	}
+	publisher, threads, err := j.publisher(ctx, w.desk.PullRequest.ID, w.threads)
 	if err != nil {
-		return r, j.issuef("review: %w", err)
+		return r, j.issuef("review: %w", err).And(j.failGate(ctx, w.desk.PullRequest.ID, 0))
 	}
-	r, report = j.reviewWith(ctx, w, publisher, ledger)
+	if !j.Settings.Review.Enabled && j.Settings.Review.ReviewerID == "" {
+		publisher.Reviewer = threads.StandIn(publisher.Reviewer)
+		j.Settings.Review = publisher.Reviewer.Settings
+	}
+	r, report = j.reviewWith(ctx, w, publisher, threads.By(publisher.Reviewer))
 	for _, request := range w.scan.Reviews {
 		outcome := command.Outcome{Request: request, Err: r.err}
 		outcome.Change.Answer = fmt.Sprintf("Reviewed afresh at %.8s: see the review's summary.", r.commit)
+		if j.Settings.Review.Mode == config.PerFile {
+			outcome.Change.Answer = fmt.Sprintf("Reviewed afresh at %.8s: each file with a comment has its own thread.", r.commit)
+		}
 		if ctx.Err() == nil {
 			report = report.And(j.answer(ctx, w, outcome))
 		}
@@ -70,30 +74,45 @@ func (j Job) review(ctx context.Context, w work) (r reviewed, report Report) {
 	return r, report
 }
 
-func (j Job) reviewWith(ctx context.Context, w work, publisher publish.Publisher, ledger publish.Ledger) (r reviewed, report Report) {
+func (j Job) reviewWith(ctx context.Context, w work, publisher publish.Publisher, posted publish.Posted) (r reviewed, report Report) {
 	started, settings, fresh := time.Now(), j.Settings.Review, len(w.scan.Reviews) > 0
 	m, err := j.outline(ctx, w)
 	defer func() { m.close() }()
-	r = reviewed{before: ledger, commit: m.revision.Source}
-	if last := ledger.Last(); err == nil && settings.Problem == nil && !fresh && ledger.Current(m.revision.Iteration, m.digest) {
-		j.Host.Infof("Commit %.8s has been reviewed with these settings.", last.Commit)
-		r.after = ledger
-		return r, j.confirmReview(ctx, publisher, ledger)
+	r = reviewed{before: posted, commit: m.revision.Source}
+	reviewedBefore := err == nil && settings.Problem == nil && !fresh && posted.Reviewed(m.revision.Iteration, m.digest)
+	if reviewedBefore && posted.SummaryHolds(publisher.Reviewer) {
+		j.Host.Infof("Commit %.8s has been reviewed with these settings.", posted.Last().Commit)
+		r.after, r.findings = posted, finding.InPlace(posted.Records)
+		if j.Settings.Agent.DryRun {
+			return r, report
+		} else if err := publisher.Confirm(ctx, posted); err != nil {
+			report = j.issuef("review: %w", err)
+		}
+		return r, report
 	}
+	settled := false
+	defer func() {
+		if !settled {
+			report = report.And(j.failGate(ctx, publisher.PullRequest, m.revision.ID))
+		}
+	}()
 	if err == nil && !j.Settings.Agent.DryRun {
-		if err := publisher.HoldGate(ctx, m.revision.ID); err != nil {
+		if err := publisher.Status().Hold(ctx, m.revision.ID); err != nil {
 			report = j.Issue(err)
 		}
 	}
 	if err == nil {
-		m, err = j.gather(ctx, w, m, ledger, fresh)
+		m, err = j.gather(ctx, w, m, posted.Last(), fresh)
 	}
 	reviewer, release, reviewerErr := j.newReviewer(ctx, m.change)
 	defer release()
 	for _, warning := range m.warnings {
 		report = report.And(j.Issue(warning))
 	}
-	outcome := publish.Outcome{Revision: m.revision, Settings: m.digest, Rules: m.rulesDigest, Result: review.Result{Err: errors.Join(reviewerErr, err)}}
+	outcome := publish.Review{Revision: m.revision, Settings: m.digest, Rules: m.rulesDigest, Track: m.tracker(ctx, posted.Last().Iteration)}
+	if err := errors.Join(reviewerErr, err); err != nil {
+		outcome.Result = review.Failure(err)
+	}
 	limited, cancel := reviewDeadline(ctx, settings, started)
 	defer cancel()
 	switch {
@@ -101,7 +120,7 @@ func (j Job) reviewWith(ctx context.Context, w work, publisher publish.Publisher
 		r.err = outcome.Err
 		return r, report.And(j.issuef("review: %w", outcome.Err))
 	case settings.Mode == config.PerFile:
-		reviews, omissions := reviewer.ReviewEach(limited, m.change, m.standards, func(path, prompt string) bool { return !fresh && ledger.Asked(path, prompt) })
+		reviews, omissions := reviewer.ReviewEach(limited, m.change, m.standards, func(path, prompt string) bool { return !fresh && posted.Asked(path, prompt) })
 		summary, err := j.publishEachFile(ctx, publisher, m, reviews, omissions)
 		r.err = err
 		if err != nil {
@@ -109,8 +128,7 @@ func (j Job) reviewWith(ctx context.Context, w work, publisher publish.Publisher
 		}
 		return r, report.And(Report{Sections: []string{summary}})
 	case outcome.Err == nil:
-		ledger.Track(ctx, m.change, m.iterations)
-		outcome.Result = reviewer.Review(limited, m.change, j.brief(ctx, w.desk.PullRequest, m, ledger))
+		outcome.Result = reviewer.Review(limited, m.change, j.brief(ctx, w.desk.PullRequest, m, posted.Threads, outcome.Track(posted.Records)))
 	}
 	outcome.Took, outcome.Fresh = time.Since(started), fresh
 	for _, problem := range append(slices.Clone(outcome.Warnings), outcome.Err) {
@@ -120,8 +138,12 @@ func (j Job) reviewWith(ctx context.Context, w work, publisher publish.Publisher
 	}
 	outcome.Warnings = append(outcome.Warnings, m.warnings...)
 	j.logOmissions(outcome.Omissions)
-	after, summary, err := j.publishReview(ctx, publisher, m, outcome)
-	r.after, r.err = after, cmp.Or(outcome.Err, err)
+	if j.OnReview != nil && m.change != nil {
+		j.OnReview(m.change, outcome.Result)
+	}
+	published, err := j.publishReview(ctx, publisher, posted, outcome)
+	r.after, r.findings, r.err, settled = published.Posted, published.Plan.After, cmp.Or(outcome.Err, err), published.Settled
+	summary := published.Summary
 	if err != nil {
 		report = report.And(j.issuef("post the review: %w", err))
 	}

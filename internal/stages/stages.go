@@ -109,14 +109,18 @@ func (j Job) RunReview(ctx context.Context, target Target) Report {
 	}
 	pr, threads, err := j.readPullRequest(ctx, target.PullRequestID)
 	if err != nil {
-		return j.issuef("review: %w", err)
+		return j.issuef("review: %w", err).And(j.failGate(ctx, target.PullRequestID, 0))
 	}
 	w := work{target: target, desk: j.desk(pr), threads: threads}
 	if pr.Status == azdo.Active && slices.ContainsFunc(threads, command.AsksForReview) {
-		w.scan.Reviews = w.desk.Scan(ctx, threads).Reviews
+		w.scan = w.desk.Scan(ctx, threads).OnlyReviews()
+	}
+	var refused Report
+	if !w.scan.Empty() {
+		_, refused = j.threadScan(ctx, w, workshop{})
 	}
 	_, report := j.review(ctx, w)
-	return report
+	return refused.And(report)
 }
 
 // workshop is what changes are made with. It is zero when the run has no use for one.

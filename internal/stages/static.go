@@ -16,12 +16,16 @@ func (j Job) staticComment(ctx context.Context, target Target) (err error) {
 		j.Host.Infof("The comment is empty: nothing to post.")
 		return nil
 	}
-	publisher := j.publisher(target.PullRequestID)
-	ledger, err := j.readLedger(ctx, publisher)
+	listed, err := j.Service.Threads(ctx, target.PullRequestID)
 	if err != nil {
 		return err
 	}
-	posted, err := publisher.PostStatic(ctx, ledger, text, settings, j.BuildID)
+	publisher, threads, err := j.publisher(ctx, target.PullRequestID, listed)
+	if err != nil {
+		return err
+	}
+	settings.Comment = text
+	posted, err := publisher.PostStatic(ctx, threads.By(publisher.Reviewer), settings, j.BuildID)
 	if err == nil && posted {
 		j.Host.Infof("Posted the comment on pull request %d.", target.PullRequestID)
 	} else if err == nil {

@@ -102,5 +102,6 @@ func (j Job) triggerMessage(ctx context.Context, target Target) (string, error) 
 			return "", err
 		}
 	}
-	return j.Service.CommitMessage(ctx, target.Commit)
+	commit, err := j.Service.GetCommit(ctx, target.Commit)
+	return commit.Message, err
 }

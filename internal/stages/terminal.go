@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"adoagent/internal/git"
+	"adoagent/internal/marker"
 	"adoagent/internal/publish"
 	"adoagent/internal/review"
 )
@@ -56,7 +57,7 @@ func (j Job) Preview(ctx context.Context, id int) Verdict {
 	if err != nil {
 		return Verdict{Err: err}
 	}
-	ledger, err := j.publisher(id).Read(ctx, threads)
+	read, err := publish.ReadThreads(ctx, j.Trust, threads)
 	if err != nil {
 		return Verdict{Err: err}
 	}
@@ -64,13 +65,13 @@ func (j Job) Preview(ctx context.Context, id int) Verdict {
 	w := work{desk: j.desk(pr)}
 	m, err := j.outline(ctx, w)
 	if err == nil {
-		m, err = j.gather(ctx, w, m, ledger, true)
+		m, err = j.gather(ctx, w, m, marker.Reviewed{}, true)
 	}
 	defer m.close()
 	if err != nil {
 		return Verdict{Err: err}
 	}
-	return j.judge(ctx, m, j.brief(ctx, pr, m, publish.Ledger{Remarks: ledger.Remarks}), started)
+	return j.judge(ctx, m, j.brief(ctx, pr, m, read, nil), started)
 }
 
 // Post reviews a pull request as a pipeline does. The findings are all that stand afterwards.
@@ -79,16 +80,16 @@ func (j Job) Post(ctx context.Context, id int) (v Verdict) {
 	if err != nil {
 		return Verdict{Err: err}
 	}
-	w, publisher := work{target: Target{PullRequestID: id}, desk: j.desk(pr), threads: threads}, j.publisher(id)
+	w := work{target: Target{PullRequestID: id}, desk: j.desk(pr), threads: threads}
 	if reason := j.reviewSkipReason(w); reason != "" {
 		return Verdict{Err: fmt.Errorf("%s: leave out --post to print a review", reason)}
 	}
-	ledger, err := publisher.Read(ctx, threads)
+	publisher, read, err := j.publisher(ctx, id, threads)
 	if err != nil {
 		return Verdict{Err: err}
 	}
 	j.OnReview = func(change *review.Change, result review.Result) { v = j.verdict(ctx, change, result) }
-	r, _ := j.reviewWith(ctx, w, publisher, ledger) // Its problems have been logged.
+	r, _ := j.reviewWith(ctx, w, publisher, read.By(publisher.Reviewer)) // Its problems have been logged.
 	v.Err = cmp.Or(r.err, v.Err)
 	if r.after.Last().Iteration == 0 && len(r.after.Records) == 0 {
 		v.Err = cmp.Or(v.Err, errors.New("the review was not posted: see the messages above, and run again"))
@@ -98,12 +99,7 @@ func (j Job) Post(ctx context.Context, id int) (v Verdict) {
 		v.Err = errLimited
 	}
 	v.Summary = cmp.Or(v.Summary, r.after.Last().Summary)
-	// What could not be posted has no thread to stand in.
-	if r.err != nil {
-		v.Findings = append(v.Findings, slices.DeleteFunc(standing(r.after, nil), func(old Shown) bool { return slices.ContainsFunc(v.Findings, old.same) })...)
-	} else {
-		v.Findings = standing(r.after, v.Findings)
-	}
+	v.Findings = standing(r.findings, v.Findings)
 	slices.SortStableFunc(v.Findings, func(a, b Shown) int { return b.Severity.Rank() - a.Severity.Rank() })
 	return v
 }

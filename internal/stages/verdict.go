@@ -5,10 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"adoagent/internal/config"
 	"adoagent/internal/diff"
-	"adoagent/internal/marker"
-	"adoagent/internal/publish"
+	"adoagent/internal/finding"
 	"adoagent/internal/review"
 )
 
@@ -51,23 +49,14 @@ func (s Shown) same(other Shown) bool {
 	return s.File == other.File && s.Title == other.Title && s.Place.Line == other.Place.Line
 }
 
-// standing words each finding as this run did, or else as its thread does.
-func standing(ledger publish.Ledger, reported []Shown) (all []Shown) {
-	add := func(severity, title, body, file string, place marker.Place) {
-		shown := Shown{Finding: review.Finding{Severity: config.Severity(severity), Title: title, Body: body, File: file, Place: place}}
+// standing words each open finding as this run did, or else as its thread does.
+func standing(findings []finding.Tracked, reported []Shown) (all []Shown) {
+	for _, r := range finding.InState(findings, finding.Open) {
+		shown := Shown{Finding: r.Finding}
 		if at := slices.IndexFunc(reported, shown.same); at >= 0 {
 			shown = reported[at]
 		}
 		all = append(all, shown)
-	}
-	for _, item := range ledger.Standing() {
-		r := ledger.Records[slices.IndexFunc(ledger.Records, func(r publish.Record) bool { return r.Thread.ID == item.Thread })]
-		add(r.Finding.Severity, r.Title, r.Body, item.Path, r.Finding.Place)
-	}
-	for _, loose := range ledger.Loose() {
-		if !loose.Dismissed {
-			add(loose.Severity, loose.Title, loose.Body, loose.File, marker.Place{})
-		}
 	}
 	return all
 }

@@ -1,0 +1,213 @@
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"adoagent/internal/config"
+	"adoagent/internal/marker"
+)
+
+// Report is what a review says of one push.
+type Report struct {
+	// Findings are the gravest first, and include those below minSeverity.
+	Findings []Finding
+	// Shown lists the earlier findings that the model was told of, and Fixed those that it says are fixed.
+	Shown, Fixed []ID
+	// Unread holds the paths of the changed files that the model did not see in full.
+	Unread map[string]bool
+	// Failed is set when no file was read.
+	Failed bool
+}
+
+// Rules are the terms on which a report is posted.
+type Rules struct {
+	Iteration   int
+	MinSeverity config.Severity
+	// BornClosed is set when threads are created closed.
+	BornClosed bool
+	// Fresh is set for a complete review that someone asked for. It replaces the open findings in the summary.
+	Fresh bool
+}
+
+// Repeat is a record that was reported again.
+type Repeat struct {
+	// Record is as the thread is to have it.
+	Record Record
+	// Also is the new report, if it may be of another problem. The thread then shows both.
+	Also *Finding
+}
+
+// Closure is a record whose problem went.
+type Closure struct {
+	Record   Record
+	Evidence string
+}
+
+// Plan is what a review changes in the threads.
+type Plan struct {
+	Create []Finding
+	// Update holds the records whose place, severity or words changed, and Reopen those that were closed.
+	Update []Repeat
+	Reopen []Record
+	Close  []Closure
+	// After is every finding as it stands once the plan is carried out, the gravest first.
+	After []Tracked
+	// HeldBack counts the findings below minSeverity.
+	HeldBack int
+}
+
+// Reconcile decides what to post.
+func Reconcile(records []Tracked, report Report, rules Rules) Plan {
+	var plan Plan
+	matched, reported := match(report.Findings, records, report.Shown), map[int]bool{}
+	for i, f := range report.Findings {
+		at, found := matched[i]
+		switch {
+		case !found:
+			plan.add(f, rules)
+		case records[at].InSummary() && !records[at].dismisses():
+			// An entry has no thread to keep, and its file may have come into the change.
+			plan.add(graverOf(f, records[at].Finding), rules)
+		default:
+			plan.repeat(records[at], f, rules)
+		}
+		if found {
+			reported[at] = true
+		}
+	}
+	for i, r := range records {
+		if !reported[i] {
+			plan.unreported(r, report, rules)
+		}
+	}
+	slices.SortStableFunc(plan.After, func(a, b Tracked) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Now.Path, b.Now.Path),
+			a.Now.Line-b.Now.Line, cmp.Compare(a.Title, b.Title))
+	})
+	return plan
+}
+
+// graverOf keeps the earlier severity, unless the new report is surely of the same problem.
+func graverOf(f, earlier Finding) Finding {
+	if f.Known == (ID{}) && !sameWords(f, earlier) && earlier.Severity.Rank() > f.Severity.Rank() {
+		f.Severity = earlier.Severity
+	}
+	return f
+}
+
+func (p *Plan) add(f Finding, rules Rules) {
+	if !f.Severity.Reaches(rules.MinSeverity) {
+		p.HeldBack++
+		return
+	}
+	record := Record{Finding: f, Iteration: rules.Iteration}
+	if !f.InSummary() {
+		p.Create = append(p.Create, f)
+		record.FirstKey, record.BornClosed = f.Key(), rules.BornClosed
+		record.Status = record.OpenStatus()
+	}
+	p.After = append(p.After, InPlace([]Record{record})...)
+}
+
+// OpenStatus is the status of the thread while its finding is open.
+func (r Record) OpenStatus() Status {
+	if r.BornClosed {
+		return Closed
+	}
+	return Active
+}
+
+// repeat plans for a record that was reported again.
+func (p *Plan) repeat(was Tracked, f Finding, rules Rules) {
+	switch {
+	case was.dismisses(), was.LastReviewed() > rules.Iteration:
+		p.After = append(p.After, was)
+		return
+	case was.State() != Open && !f.Severity.Reaches(rules.MinSeverity):
+		p.HeldBack++
+		p.After = append(p.After, was)
+		return
+	}
+	now := was
+	now.Severity = graverOf(f, was.Finding).Severity
+	// A stale fingerprint would pass for evidence of a fix in the next run.
+	moved := !f.InSummary() && (was.Adopted || was.Now.Changed || was.Now.Path != was.Place.Path)
+	if moved {
+		now.Place, now.File, now.Iteration = f.Place, f.File, rules.Iteration
+		now.Now = Position{Path: f.Place.Path, Line: f.Place.Line}
+	}
+	if moved && was.Adopted {
+		now.Adopted, now.FirstKey = false, f.Key()
+	}
+	if also := otherProblem(f, was.Record); also != nil || moved || now.Severity != was.Severity {
+		p.Update = append(p.Update, Repeat{now.Record, also})
+	}
+	if now.State() != Open || was.Verdict.Fixed || was.AgentPushed {
+		p.Reopen = append(p.Reopen, now.Record)
+		now.Verdict, now.AgentPushed = marker.Verdict{Iteration: rules.Iteration}, false
+		if now.Status != Active {
+			now.Status = now.OpenStatus()
+		}
+	}
+	p.After = append(p.After, now)
+}
+
+// otherProblem returns the finding if little but its place says that it is the record's, so that its words are
+// not lost.
+func otherProblem(f Finding, r Record) *Finding {
+	confirmed := f.Known == r.ID && f.Severity.Rank() <= r.Severity.Rank()+1
+	if confirmed || sameWords(f, r.Finding) || strings.Contains(r.Body, f.Title) {
+		return nil
+	}
+	return &f
+}
+
+// unreported plans for a record that was not reported again.
+func (p *Plan) unreported(r Tracked, report Report, rules Rules) {
+	evidence := evidenceOfFix(r, report, rules.Iteration)
+	switch {
+	case r.InSummary() && r.State() == Open && (evidence != "" || rules.Fresh):
+		return
+	case evidence != "":
+		p.Close = append(p.Close, Closure{r.Record, evidence})
+		r.Status, r.AgentPushed = Resolved, false
+		r.Verdict = marker.Verdict{Fixed: true, Iteration: rules.Iteration}
+	}
+	p.After = append(p.After, r)
+}
+
+// evidenceOfFix is empty when a record that was not reported again must be left as it is.
+func evidenceOfFix(r Tracked, report Report, iteration int) string {
+	switch state := r.State(); {
+	case state == Fixed && r.Verdict.Closing:
+		return "an earlier run found it fixed"
+	case state != Open && state != ResolvedByPerson, r.LastReviewed() > iteration:
+		return ""
+	case r.Verdict.Fixed:
+		return "" // A person reopened it.
+	case slices.Contains(report.Fixed, r.ID):
+		return "the reviewer found it fixed"
+	case r.Now.Absent && !report.Failed && !report.Unread[r.Now.Path]:
+		return "its code is no longer in the pull request, and it was not reported again"
+	}
+	return ""
+}
+
+// String describes the plan, for a log.
+func (p Plan) String() string {
+	var out strings.Builder
+	for _, f := range p.Create {
+		fmt.Fprintf(&out, "New: %s:%d, %s: %s\n", f.File, f.Place.Line, f.Severity, f.Title)
+	}
+	for _, r := range p.Reopen {
+		fmt.Fprintf(&out, "Back: thread %d, %s\n", r.ID.Thread, r.Title)
+	}
+	for _, closure := range p.Close {
+		fmt.Fprintf(&out, "Fixed: thread %d, %s\n", closure.Record.ID.Thread, closure.Record.Title)
+	}
+	fmt.Fprintf(&out, "Open findings: %d. Below minSeverity: %d.", len(InState(p.After, Open)), p.HeldBack)
+	return out.String()
+}
