@@ -121,6 +121,9 @@ func (s *Server) convert(d *draft, f field, value any) (any, *fault) {
 	text := textOf(value)
 	switch f.kind {
 	case kindHTML:
+		if typed, isMarkdown := value.(Markdown); isMarkdown {
+			return typed.stored(), nil
+		}
 		return sanitizeHTML(text), nil
 	case kindTags:
 		return s.joinTags(splitTags(text))

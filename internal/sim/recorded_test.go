@@ -92,7 +92,8 @@ func TestReviewAndBoardsShapesAgreeWithSamples(t *testing.T) {
 	}
 	compare("recorded/workitem-get-expand-all", w.get(wit("workitems/", id, "?$expand=all")))
 	compare("recorded/wiql", w.query(wit("wiql"), selectIDs))
-	compare("spec/workitems-batch", w.send(us, "POST", wit("workitemsbatch"), fmt.Sprintf(`{"ids":[%d],"fields":["System.Id"]}`, id)))
+	compare("spec/workitems-batch", w.send(us, "POST", wit("workitemsbatch"), fmt.Sprintf(`{"ids":[%d],"fields":["System.Id"]}`, id)),
+		".value.multilineFieldsFormat")
 	compare("spec/workitem-type-states", w.get(wit("workitemtypes/Bug/states")))
 	compare("spec/workitem-comment-create", w.send(us, "POST", wit("workitems/", id, "/comments"), `{"text":"x"}`), ".id", ".format")
 	compare("spec/workitem-comments-list", w.get(wit("workitems/", id, "/comments")), ".comments.id", ".comments.format")
@@ -121,7 +122,7 @@ func TestEvents(t *testing.T) {
 	assert.EqualValues(t, w.pull, at(t, v2, "resource", "pullRequest", "pullRequestId"))
 
 	// The samples are old, and lack these.
-	newer := regexp.MustCompile(`\.(descriptor|usersLiked|codeReviewId|isDraft|supportsIterations|webUrl|Priority|StateChangeDate|CommentCount)$|^\.resource\.fields\.System\.ChangedBy$`)
+	newer := regexp.MustCompile(`\.(descriptor|multilineFieldsFormat|usersLiked|codeReviewId|isDraft|supportsIterations|webUrl|Priority|StateChangeDate|CommentCount)$|^\.resource\.fields\.System\.ChangedBy$`)
 	for name, ours := range map[string]string{
 		"workitem.created": created, "workitem.updated": updated, "git-pullrequest-comment-event-v1": v1, "git-pullrequest-comment-event-v2": v2,
 	} {

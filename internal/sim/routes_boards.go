@@ -16,6 +16,7 @@ const (
 	OpListWorkItemTypes     Op = "listWorkItemTypes"
 	OpGetWorkItemType       Op = "getWorkItemType"
 	OpListStates            Op = "listStates"
+	OpListFields            Op = "listFields"
 	OpGetPipeline           Op = "getPipeline"
 	OpQueueRun              Op = "queueRun"
 	OpGetRun                Op = "getRun"
@@ -52,6 +53,10 @@ func boardsResources() []resource {
 			{http.MethodGet, false, OpListWorkItemTypes, (*Server).listTypes, ""},
 			{http.MethodGet, true, OpGetWorkItemType, (*Server).getType, ""},
 		}},
+		{"b51fd764-e5c2-4b9b-aaf7-3395cf4bdd94", "wit", "fields",
+			area + "/{resource}/{fieldNameOrRefName}", 3, false, []route{
+				{http.MethodGet, false, OpListFields, (*Server).listFields, ""},
+			}},
 		{"7c9d7a76-4a09-43e8-b5df-bd792f4ac6aa", "wit", "workItemTypeStates", area + "/workitemtypes/{type}/states", 1, false, []route{
 			{http.MethodGet, true, OpListStates, (*Server).listStates, ""},
 		}},

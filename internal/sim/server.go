@@ -62,6 +62,7 @@ type Server struct {
 	accounts       []*account
 	refs           map[string]string
 	protected      map[string]bool
+	pushPolicies   PushPolicies
 	pushes         []Push
 	pulls          []*pull
 	lastCommentID  int // of work items

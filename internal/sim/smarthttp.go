@@ -128,21 +128,27 @@ func (s *Server) refusal(who account, update RefUpdate, pack []byte) (string, er
 	if f != nil {
 		return f.message, nil
 	}
-	return "", nil
+	return s.policyRefusal(update, pack)
 }
 
-// isFastForward unpacks aside, so that a refused push leaves no objects.
-func (s *Server) isFastForward(update RefUpdate, pack []byte) (bool, error) {
+// gitWithPack runs a command that sees the objects of a push. It unpacks them aside, so that a refused
+// push leaves none.
+func (s *Server) gitWithPack(pack []byte, args ...string) (string, error) {
 	aside, err := os.MkdirTemp(s.root, "incoming-")
 	if err != nil {
-		return false, err
+		return "", err
 	}
 	defer func() { _ = os.RemoveAll(aside) }()
-	env := []string{"GIT_OBJECT_DIRECTORY=" + aside, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + filepath.Join(s.root, bareDirName, "objects")}
+	objects := filepath.Join(s.root, bareDirName, "objects")
+	env := []string{"GIT_OBJECT_DIRECTORY=" + aside, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + objects}
 	if _, err := s.git(pack, env, "unpack-objects", "-q"); err != nil {
-		return false, err
+		return "", err
 	}
-	_, err = s.git(nil, env, "merge-base", "--is-ancestor", update.Old, update.New)
+	return s.git(nil, env, args...)
+}
+
+func (s *Server) isFastForward(update RefUpdate, pack []byte) (bool, error) {
+	_, err := s.gitWithPack(pack, "merge-base", "--is-ancestor", update.Old, update.New)
 	if exit := new(exec.ExitError); errors.As(err, &exit) && exit.ExitCode() == 1 {
 		return false, nil
 	}

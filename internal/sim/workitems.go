@@ -65,6 +65,8 @@ type item struct {
 	id       int
 	updates  []snapshot
 	comments []WorkItemComment
+	// markdownFields holds the long fields that are no longer HTML.
+	markdownFields map[string]bool
 }
 
 func (it *item) latest() snapshot {
@@ -148,7 +150,8 @@ func (s *Server) AddWorkItem(who Identity, spec NewWorkItem) (int, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	it, project := &item{id: firstItemID + len(s.items)}, cmp.Or(spec.Project, s.opts.Project)
+	it := &item{id: firstItemID + len(s.items), markdownFields: map[string]bool{}}
+	project := cmp.Or(spec.Project, s.opts.Project)
 	d := it.draft(who)
 	d.fields = map[string]any{fieldID: it.id, fieldProject: project, fieldType: t.Name, fieldPriority: 2, "System.Reason": "New"}
 	fields := map[string]any{fieldArea: project, fieldIteration: project}
@@ -187,6 +190,9 @@ func (s *Server) applyEdit(it *item, d *draft, edit WorkItemEdit) *fault {
 		}
 		if refused := s.setField(d, f, value); refused != nil {
 			return refused
+		}
+		if _, isMarkdown := value.(Markdown); isMarkdown {
+			it.markdownFields[f.ref] = true
 		}
 	}
 	for _, r := range edit.AddRelations {

@@ -16,11 +16,12 @@ import (
 const maxItemPage = 200
 
 type itemJSON struct {
-	ID        int            `json:"id"`
-	Rev       int            `json:"rev"`
-	Fields    map[string]any `json:"fields"`
-	Relations []relationJSON `json:"relations,omitempty"`
-	URL       string         `json:"url"`
+	ID        int               `json:"id"`
+	Rev       int               `json:"rev"`
+	Fields    map[string]any    `json:"fields"`
+	Formats   map[string]string `json:"multilineFieldsFormat,omitzero"`
+	Relations []relationJSON    `json:"relations,omitempty"`
+	URL       string            `json:"url"`
 }
 
 // view is what a caller asked to see of an item.
@@ -57,7 +58,7 @@ func (s *Server) valueJSON(value any) any {
 }
 
 func (s *Server) itemJSON(id int, at snapshot, v view) *itemJSON {
-	out := &itemJSON{ID: id, Rev: at.rev(), Fields: map[string]any{}, URL: s.itemURL(id)}
+	out := &itemJSON{ID: id, Rev: at.rev(), Fields: map[string]any{}, Formats: s.formatsJSON(id, at), URL: s.itemURL(id)}
 	for name, value := range at.fields {
 		if slices.Contains(v.only, name) || v.only == nil && (v.allFields || name != fieldID && name != fieldRev) {
 			out.Fields[name] = s.valueJSON(value)
