@@ -27,6 +27,8 @@ type Command struct {
 	// EndStrays also ends what the command started when it exits by itself.
 	// Otherwise those processes live on, and their later output is discarded.
 	EndStrays bool
+	// Background, if set, takes over the processes that live on.
+	Background *Background
 }
 
 // ExitError is a non-zero exit. Death by a signal is 128 plus its number, as in a shell.
@@ -94,11 +96,15 @@ func supervise(ctx context.Context, cmd *exec.Cmd, c Command, fail func(error)) 
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	family, err := startTree(cmd, c.EndStrays)
+	family, err := startTree(cmd, c.EndStrays || c.Background != nil)
 	if err != nil {
 		return err
 	}
-	defer family.release()
+	if c.Background != nil {
+		defer c.Background.keep(family)
+	} else {
+		defer family.release()
+	}
 	if stdin != nil {
 		go feed(stdin, c.Stdin, fail)
 	}

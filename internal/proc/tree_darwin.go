@@ -19,7 +19,7 @@ func (t *tree) tagged(pid int) bool {
 	return bytes.Contains(argsAndEnvironment, []byte(t.tag))
 }
 
-func listProcesses() []process {
+func listProcesses(bool) []process {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	var list []process
 	for i := range all {

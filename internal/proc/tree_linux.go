@@ -61,9 +61,13 @@ func (t *tree) tagged(pid int) bool {
 	return bytes.Contains(environment, []byte(t.tag))
 }
 
-// listProcesses leaves out processes older than ours, which no command of ours can have started.
-func listProcesses() []process {
-	self, _ := readStat("self")
+// listProcesses can leave out processes older than ours, which no command of ours has started.
+func listProcesses(withOlder bool) []process {
+	var since int64
+	if !withOlder {
+		self, _ := readStat("self")
+		since = self.number(statStarted)
+	}
 	entries, _ := os.ReadDir("/proc")
 	var list []process
 	for _, entry := range entries {
@@ -72,7 +76,7 @@ func listProcesses() []process {
 			continue
 		}
 		s, err := readStat(entry.Name())
-		if err != nil || len(s) == 0 || s[0] == "Z" || s.number(statStarted) < self.number(statStarted) {
+		if err != nil || len(s) == 0 || s[0] == "Z" || s.number(statStarted) < since {
 			continue
 		}
 		list = append(list, process{identity{pid, s.number(statStarted)}, int(s.number(statParent)), int(s.number(statSession))})

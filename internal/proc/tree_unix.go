@@ -4,7 +4,9 @@ package proc
 
 import (
 	"crypto/rand"
+	"os"
 	"os/exec"
+	"slices"
 	"syscall"
 	"time"
 )
@@ -17,9 +19,13 @@ const (
 // tree is a command and all that it started. A process belongs to it by its
 // session, by an inherited tag, or by descent from a member.
 type tree struct {
-	leader int
+	leader int    // zero once its id may be another process's
 	tag    string // an environment entry
 	stamp  uint64 // see stampProcess
+	// known are members that may have lost their tag.
+	known []identity
+	// inherited is set when the members may be older than this process.
+	inherited bool
 }
 
 // process is a live process. Its start time tells it from a later one with the same id.
@@ -47,6 +53,18 @@ func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
 
 func (t *tree) release() {}
 
+// outliveLeader notes who is in the leader's session, and forgets its id, which the system may hand out again.
+func (t *tree) outliveLeader() { t.known, t.leader = t.members(nil), 0 }
+
+// EndOrphans ends the processes whose environment has this NAME=value entry, with all that they started.
+// It is for those of a program that was killed, so the entry must be unique to that program.
+func EndOrphans(entry string) {
+	// A program that one of them started would end itself.
+	if !slices.Contains(os.Environ(), entry) {
+		(&tree{tag: entry, inherited: true}).end()
+	}
+}
+
 // end sends SIGTERM to each member, and SIGKILL to those that outlast the grace period.
 func (t *tree) end() {
 	seen := map[identity]bool{}
@@ -65,14 +83,17 @@ func (t *tree) end() {
 		}
 	}
 	// The group can be reached even where processes cannot be listed.
-	_ = syscall.Kill(-t.leader, syscall.SIGKILL)
+	if t.leader != 0 {
+		_ = syscall.Kill(-t.leader, syscall.SIGKILL)
+	}
 }
 
 func (t *tree) members(seen map[identity]bool) []identity {
 	var members []identity
 	outsiders := map[int][]identity{} // by parent
-	for _, p := range listProcesses() {
-		if p.session == t.leader || seen[p.identity] || t.tagged(p.pid) {
+	for _, p := range listProcesses(t.inherited) {
+		inSession := t.leader != 0 && p.session == t.leader
+		if inSession || seen[p.identity] || slices.Contains(t.known, p.identity) || t.tagged(p.pid) {
 			members = append(members, p.identity)
 		} else {
 			outsiders[p.parent] = append(outsiders[p.parent], p.identity)

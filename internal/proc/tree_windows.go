@@ -61,6 +61,12 @@ func (t *tree) adopt(pid int, endWithUs bool) error {
 
 func (t *tree) release() { _ = windows.CloseHandle(t.job) }
 
+// outliveLeader has nothing to do, since the job object holds the members.
+func (t *tree) outliveLeader() {}
+
+// EndOrphans has nothing to do, since the job objects of a program that was killed have ended their processes.
+func EndOrphans(string) {}
+
 // end waits for the processes to go, as their open files would block a rollback.
 func (t *tree) end() {
 	_ = windows.TerminateJobObject(t.job, 1)

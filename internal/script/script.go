@@ -26,6 +26,8 @@ type Job struct {
 	Env                      proc.Env
 	StopOnFailure, EndStrays bool
 	OnCommand, OnOutput      func(string)
+	// Background, if set, takes over the processes that the commands leave running.
+	Background *proc.Background
 }
 
 // Failure is a command that failed. A syntax error is a Failure too: its
@@ -60,28 +62,43 @@ type shell struct {
 	nativePath func(ctx context.Context, value string) (string, error)
 }
 
+// parse finds the shell, and cuts the text into its commands.
+func parse(text string, env proc.Env) (sh shell, commands []command, syntaxError *Failure, err error) {
+	breaks := cmp.Or(strings.Count(strings.TrimSpace(text), "\n"), strings.Count(text, ", "))
+	if len(text) > maxText || breaks >= maxBreaks {
+		return sh, nil, nil, fmt.Errorf("the commands are longer than %d KiB, or than %d lines or comma-separated parts: "+
+			"put them in a script file and call that", maxText>>10, maxBreaks)
+	}
+	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
+	if strings.TrimSpace(text) == "" {
+		return sh, nil, nil, nil
+	}
+	if sh, err = findShell(env); err == nil {
+		commands, syntaxError = sh.split(text)
+	}
+	return sh, commands, syntaxError, err
+}
+
+// Check says why these commands could not even start, and runs none of them.
+func Check(text string, env proc.Env) error {
+	_, _, syntaxError, err := parse(text, env)
+	if syntaxError != nil {
+		return errors.New(syntaxError.Command)
+	}
+	return err
+}
+
 // Run runs the job. Commands read an empty standard input. As in any script,
 // exit, or a failure under set -e, ends it. The error is for a job that could
 // not run or was cancelled.
 func Run(ctx context.Context, job Job) (Result, error) {
 	result := Result{Env: job.Env}
-	if len(job.Text) > maxText || cmp.Or(strings.Count(strings.TrimSpace(job.Text), "\n"), strings.Count(job.Text, ", ")) >= maxBreaks {
-		return result, fmt.Errorf("the commands are longer than %d KiB, or than %d lines or comma-separated parts: put them in a script file and call that", maxText>>10, maxBreaks)
-	}
-	text := strings.ReplaceAll(strings.TrimPrefix(job.Text, "\ufeff"), "\r\n", "\n")
-	if strings.TrimSpace(text) == "" {
-		return result, nil
-	}
-	sh, err := findShell(job.Env)
-	if err != nil {
-		return result, err
-	}
-	commands, syntaxError := sh.split(text)
+	sh, commands, syntaxError, err := parse(job.Text, job.Env)
 	if syntaxError != nil {
 		result.Failures = []Failure{*syntaxError}
 	}
 	if len(commands) == 0 {
-		return result, nil
+		return result, err
 	}
 
 	log := &transcript{job: job, commands: commands, mark: rand.Text()}
@@ -106,7 +123,7 @@ func (sh shell) run(ctx context.Context, job Job, log *transcript) error {
 	defer func() { _, _ = stdout.Close(), stderr.Close() }()
 	c := proc.Command{
 		Path: sh.path, Args: sh.args, Dir: job.Dir, Env: job.Env,
-		Stdout: stdout, Stderr: stderr, EndStrays: job.EndStrays,
+		Stdout: stdout, Stderr: stderr, EndStrays: job.EndStrays, Background: job.Background,
 	}
 	driver := sh.driver(log.commands, log.mark, job.StopOnFailure)
 	if sh.fileName == "" {

@@ -1,0 +1,19 @@
+package proc
+
+// Background holds the processes that commands leave running, until End. The zero value is ready for
+// use. It is not for concurrent use.
+type Background struct{ trees []*tree }
+
+// End ends the processes, with all that they have started since.
+func (b *Background) End() {
+	for _, family := range b.trees {
+		family.end()
+		family.release()
+	}
+	b.trees = nil
+}
+
+func (b *Background) keep(family *tree) {
+	family.outliveLeader()
+	b.trees = append(b.trees, family)
+}
