@@ -11,6 +11,13 @@ import (
 var (
 	noConnection = regexp.MustCompile(`(?i)connect|network|ECONN|ENOTFOUND|EAI_AGAIN|timed out|dns`)
 	overflow     = regexp.MustCompile(`(?i)context (length|window)|too (long|large)|token (limit|count)`)
+	// Many providers answer a wrong model, a wrong key or an empty account with a plain 400.
+	wrongModel = regexp.MustCompile(`(?i)(invalid|unknown|unsupported|no such|not a valid)[ _](model|deployment)|` +
+		`no model available|does not support (tool|function)|` +
+		`(unsupported|unknown|unrecognized) (parameter|request argument)|` +
+		`(model|deployment).{0,100}(not[ _](found|exist|supported|available)|decommissioned)`)
+	wrongKey = regexp.MustCompile(`(?i)api[ _-]?key`)
+	noCredit = regexp.MustCompile(`(?i)credit balance|insufficient[ _](quota|balance|credit)|billing|usage limit`)
 )
 
 // Error is a session that gave no usable answer. Kind is the CLI's own
@@ -38,18 +45,20 @@ func (e *Error) remedy() string {
 	message := strings.ToLower(e.Message)
 	refused := e.Kind == "authentication" || e.Kind == "authorization" || e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
 	switch {
-	case e.Kind == "quota" || e.Status == http.StatusPaymentRequired:
+	case e.Kind == "quota" || e.Status == http.StatusPaymentRequired || e.rejects(noCredit):
 		return "the account's quota is used up: raise it, or wait for it to reset"
 	case e.Kind == "rate_limit" || e.Status == http.StatusTooManyRequests:
 		return "the rate limit was reached: run again later, or choose another model"
 	case e.Kind == "policy" || strings.Contains(message, "no model available"):
 		return "enable Copilot CLI and a model in the organization's Copilot policies, or set copilotModel to an enabled one"
-	case refused && e.provider:
+	case (refused || e.rejects(wrongKey)) && e.provider:
 		return "check apiKey, and that it may use this endpoint and model"
 	case refused || strings.Contains(message, "copilot requests"):
 		return tokenRemedy
-	case e.Status == http.StatusNotFound && e.provider:
+	case (e.Status == http.StatusNotFound || e.rejects(wrongModel)) && e.provider:
 		return "check modelName and the provider's endpoint"
+	case e.rejects(wrongModel):
+		return "check copilotModel"
 	case e.Kind == "context_limit" || e.Kind == "oversized":
 		return "ask for less at a time"
 	case e.Kind == "content_filter":
@@ -64,7 +73,18 @@ func (e *Error) Unreachable() bool { return e.Status == 0 && noConnection.MatchS
 
 // Lasting reports whether any other request would fail in the same way.
 func (e *Error) Lasting() bool {
-	return slices.Contains([]string{"authentication", "authorization", "policy", "quota"}, e.Kind)
+	statuses := []int{
+		http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound,
+		http.StatusMethodNotAllowed, http.StatusProxyAuthRequired, http.StatusGone,
+	}
+	return slices.Contains([]string{"authentication", "authorization", "policy", "quota"}, e.Kind) ||
+		slices.Contains(statuses, e.Status) || e.rejects(wrongModel) || e.rejects(wrongKey) || e.rejects(noCredit)
+}
+
+// rejects reports whether the service called the request bad, for this reason.
+func (e *Error) rejects(reason *regexp.Regexp) bool {
+	bad := e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity
+	return bad && !e.TooLong() && reason.MatchString(e.Message)
 }
 
 // TooLong reports whether the prompt did not fit the model.

@@ -22,7 +22,13 @@ var (
 	ErrDenied = errors.New("permission denied")
 	// ErrSignIn means that the credential was not accepted at all.
 	ErrSignIn = errors.New("the token was not accepted")
+	// ErrAuthor means that a policy of the repository allows no commit from this address.
+	ErrAuthor = errors.New("the repository's policy on commit authors refused the push")
+	// ErrContent means that a policy of the repository does not allow what the commits hold.
+	ErrContent = errors.New("the repository refused a file of this change")
 
+	// These are the policies on secrets, reserved names, path length, file size, paths and letter case.
+	contentRefused = regexp.MustCompile(`VS403(65[4568]|694|729)|(?i:case.enforcement)`)
 	passingTrouble = regexp.MustCompile(`(?i)error: (408|429|5\d\d)|HTTP (408|429|5\d\d)|Empty reply|Failed to connect|Could not resolve|` +
 		`Connection (reset|refused|timed out)|(Recv|Send) failure|hung up|early EOF|unexpected disconnect|too slow|transfer closed|Connection died|` +
 		// The same troubles, as a proxy, TLS and HTTP/2 tell of them.
@@ -65,6 +71,11 @@ func explain(err error) error {
 		return fmt.Errorf("%w: %w", ErrNoBranch, err)
 	case strings.Contains(failure.Output, "TF402455"):
 		return fmt.Errorf("%w; the branch takes changes through pull requests only: %w", ErrPolicy, err)
+	case strings.Contains(failure.Output, "VS403702"):
+		return fmt.Errorf("%w; set gitUserEmail (in the service, git_user_email) to an address that "+
+			"Project settings > Repositories > Policies allows: %w", ErrAuthor, err)
+	case contentRefused.MatchString(failure.Output):
+		return fmt.Errorf("%w; ask for a change that keeps to the repository's policies: %w", ErrContent, err)
 	case permission != nil:
 		name := strings.NewReplacer("GenericContribute", "Contribute", "CreateBranch", "Create branch").Replace(permission[1])
 		return fmt.Errorf("%w; in Project settings > Repositories > Security, allow %q for the identity that pushes (in a pipeline, the build service): %w", ErrDenied, name, err)
