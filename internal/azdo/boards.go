@@ -2,6 +2,7 @@ package azdo
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -79,8 +80,8 @@ func (c *Client) Query(ctx context.Context, condition string) ([]int, error) {
 
 // GetWorkItem reads one item.
 func (c *Client) GetWorkItem(ctx context.Context, id int) (WorkItem, error) {
-	found, err := c.boards().GetWorkItem(ctx, wit.GetWorkItemArgs{Project: &c.Project, Id: &id, Expand: &wit.WorkItemExpandValues.Relations})
-	return workItem(value(found)), c.explain(err, readWorkItems, "read work item %d", id)
+	item, err := c.sendItem(ctx, http.MethodGet, id, nil)
+	return item, c.explain(err, readWorkItems, "read work item %d", id)
 }
 
 // ItemPatch is one save of a work item.
@@ -103,7 +104,7 @@ type relationValue struct {
 	} `json:"attributes"`
 }
 
-func (p ItemPatch) document(item WorkItem) *[]webapi.JsonPatchOperation {
+func (p ItemPatch) document(item WorkItem) []webapi.JsonPatchOperation {
 	ops := webapi.OperationValues
 	document := []webapi.JsonPatchOperation{{Op: &ops.Test, Path: new("/rev"), Value: item.Rev}}
 	if len(p.AddTags)+len(p.RemoveTags) > 0 {
@@ -127,7 +128,7 @@ func (p ItemPatch) document(item WorkItem) *[]webapi.JsonPatchOperation {
 		relation.Attributes.Name, relation.Attributes.Comment = link.Name, link.Comment
 		document = append(document, webapi.JsonPatchOperation{Op: &ops.Add, Path: new("/relations/-"), Value: relation})
 	}
-	return &document
+	return document
 }
 
 // UpdateWorkItem saves what decide makes of the item, provided that nobody has changed it since.
@@ -143,11 +144,10 @@ func (c *Client) UpdateWorkItem(ctx context.Context, item WorkItem, decide func(
 		} else if attempt == attempts {
 			return item, failure
 		}
-		saved, err := c.boards().UpdateWorkItem(ctx, wit.UpdateWorkItemArgs{
-			Project: &c.Project, Id: &item.ID, Document: patch.document(item), Expand: &wit.WorkItemExpandValues.Relations,
-		})
+		document, _ := json.Marshal(patch.document(item)) // It holds plain values.
+		saved, err := c.sendItem(ctx, http.MethodPatch, item.ID, document)
 		if err == nil {
-			return workItem(*saved), nil
+			return saved, nil
 		}
 		failure = c.explain(err, writeWorkItems, "update work item %d", item.ID)
 		if status := Status(err); status != http.StatusPreconditionFailed && status != http.StatusConflict &&

@@ -3,7 +3,6 @@ package azdo
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,11 +18,18 @@ type ItemUpdate struct {
 	TagsBefore, TagsAfter Tags
 	// Comment is the HTML that the save added to the discussion.
 	Comment string
-	// ChangesText is set when the save changed what the item asks for.
-	ChangesText bool
 
-	fields   map[string]any
+	// fields holds the new values of the fields that the save changed, where they are text.
+	fields   map[string]string
 	attached []string
+}
+
+// ChangesTextOf reports whether the save changed what the item asks for.
+func (u ItemUpdate) ChangesTextOf(item WorkItem) bool {
+	changed := func(name string) bool { _, found := u.fields[name]; return found }
+	return len(u.attached) > 0 ||
+		slices.ContainsFunc([]string{fieldTitle, fieldDescription, fieldCriteria, fieldReproSteps}, changed) ||
+		slices.ContainsFunc(item.LongFields, func(field LongField) bool { return changed(field.Reference) })
 }
 
 // ItemUpdates lists an item's history, oldest first.
@@ -47,7 +53,7 @@ func (c *Client) ItemUpdates(ctx context.Context, id int) ([]ItemUpdate, error) 
 func itemUpdate(raw wit.WorkItemUpdate) ItemUpdate {
 	by := value(raw.RevisedBy)
 	update := ItemUpdate{
-		Rev: value(raw.Rev), fields: map[string]any{},
+		Rev: value(raw.Rev), fields: map[string]string{},
 		By: Identity{ID: value(by.Id).String(), DisplayName: value(by.DisplayName), SignInName: value(by.UniqueName), Descriptor: value(by.Descriptor)},
 	}
 	for name, change := range value(raw.Fields) {
@@ -60,13 +66,13 @@ func itemUpdate(raw wit.WorkItemUpdate) ItemUpdate {
 			update.Comment = after
 		case "System.ChangedDate": // The update's own date is when the next one replaced it.
 			update.When, _ = time.Parse(time.RFC3339, after)
-		case fieldTitle, fieldDescription, fieldCriteria, fieldReproSteps:
-			update.fields[name], update.ChangesText = after, true
+		default:
+			update.fields[name] = after
 		}
 	}
 	for _, relation := range value(value(raw.Relations).Added) {
 		if value(relation.Rel) == AttachedFile {
-			update.attached, update.ChangesText = append(update.attached, value(relation.Url)), true
+			update.attached = append(update.attached, value(relation.Url))
 		}
 	}
 	return update
@@ -74,16 +80,20 @@ func itemUpdate(raw wit.WorkItemUpdate) ItemUpdate {
 
 // WithTextOf gives the item the title, the long fields and the attachments that these saves alone would make.
 func (w WorkItem) WithTextOf(updates []ItemUpdate) WorkItem {
-	fields := map[string]any{}
+	stored := map[string]storedText{}
 	var attached []string
 	for _, update := range updates {
-		maps.Copy(fields, update.fields)
+		for name, text := range update.fields {
+			stored[name] = storedText{text: text}
+			// The item's format is that of today's text. An earlier one may have had another.
+			if today := w.stored[name]; today.text == text {
+				stored[name] = today
+			}
+		}
 		attached = append(attached, update.attached...)
 	}
 	w.Links = slices.DeleteFunc(slices.Clone(w.Links), func(link Link) bool { return link.Kind == AttachedFile && !slices.Contains(attached, link.URL) })
-	text := workItem(wit.WorkItem{Fields: &fields})
-	w.Title, w.Description, w.AcceptanceCriteria, w.ReproSteps = text.Title, text.Description, text.AcceptanceCriteria, text.ReproSteps
-	return w
+	return w.withText(stored)
 }
 
 // ItemComment is an entry of a work item's discussion, as Markdown.
@@ -99,7 +109,9 @@ func (c *Client) ItemComments(ctx context.Context, id int) ([]ItemComment, error
 	var comments []ItemComment
 	for _, comment := range slices.Backward(value(value(found).Comments)) {
 		changed := value(cmp.Or(comment.ModifiedDate, comment.CreatedDate)).Time
-		comments = append(comments, ItemComment{identity(comment.CreatedBy), identity(cmp.Or(comment.ModifiedBy, comment.CreatedBy)), markdown(value(comment.Text)), changed})
+		editor := identity(cmp.Or(comment.ModifiedBy, comment.CreatedBy))
+		text := storedText{value(comment.Text), string(value(comment.Format))}.markdown()
+		comments = append(comments, ItemComment{identity(comment.CreatedBy), editor, text, changed})
 	}
 	return comments, c.explain(err, readWorkItems, "read the discussion of work item %d", id)
 }

@@ -32,7 +32,7 @@ func runPilot(ctx context.Context, p Process, args []string) int {
 	h := host.Service(p.Stdout)
 	worker, err := newWorker(ctx, h, p, expandHome(*path), *dryRun)
 	if err == nil {
-		defer func() { _ = os.RemoveAll(worker.TempDir) }()
+		defer worker.Folder.Close()
 		if *once || *dryRun {
 			return strictExit(worker.Once(ctx))
 		}
@@ -88,14 +88,18 @@ func newWorker(ctx context.Context, h *host.Host, p Process, path string, dryRun
 		return nil, err
 	}
 	dir := filepath.Join(expandHome(service.DataDir), marker.Digest(address.CollectionURL, address.Project, address.Repository))
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		job.TempDir, err = os.MkdirTemp(dir, "work-")
-	}
+	folder, err := pilot.OpenFolder(dir)
 	if err != nil {
-		return nil, fmt.Errorf("make a folder for the work trees: %w; check data_dir", err)
+		return nil, err
 	}
-	job.ReviewerID = "pilot"
+	if !dryRun {
+		if err := folder.RemoveDead(); err != nil {
+			h.Warn(err)
+		}
+	}
+	job.TempDir, job.Env, job.ReviewerID = folder.Path(), folder.Mark(job.Env), "pilot"
 	worker := pilot.New(job, 0)
+	worker.Folder = folder
 	worker.Seed = func(ctx context.Context, repo *git.Repo) error {
 		return repo.ShareClone(ctx, filepath.Join(dir, "clone"), worker.Target())
 	}

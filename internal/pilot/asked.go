@@ -47,7 +47,7 @@ func (a asking) noted(event string) bool {
 func (a asking) vouched(ctx context.Context, policy *trust.Policy, item azdo.WorkItem) (azdo.WorkItem, error) {
 	var kept []azdo.ItemUpdate
 	for _, update := range a.updates {
-		if update.Rev > a.tagged.Rev && update.ChangesText {
+		if update.Rev > a.tagged.Rev && update.ChangesTextOf(item) {
 			if allowed, err := policy.MayAsk(ctx, update.By); err != nil {
 				return item, err
 			} else if !allowed {

@@ -3,28 +3,61 @@ package pilot
 import (
 	"errors"
 	"net/http"
+	"slices"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/copilot"
 	"adoagent/internal/git"
 	"adoagent/internal/stages"
-	"adoagent/internal/transport"
+)
+
+// blame says whose fault an error is.
+type blame int
+
+const (
+	// blameUnknown covers outages and all that is not known. The item is released and the next one tried,
+	// so that one item cannot hold up the queue. If that is set back too, the pass stops.
+	blameUnknown blame = iota
+	// blameItem fails the item.
+	blameItem
+	// blameSetup is for what every item would meet. The item is released, and the pass stops.
+	blameSetup
 )
 
 func isUnreachable(err error) bool { return azdo.IsOutage(err) || git.IsOutage(err) }
 
-// isOutage reports whether the item is not to blame, and a later try may work.
-func isOutage(err error) bool {
-	model, fromModel := errors.AsType[*copilot.Error](err)
-	return isUnreachable(err) || errors.Is(err, stages.ErrNotReady) ||
-		azdo.Status(err) == http.StatusUnauthorized || azdo.Status(err) == http.StatusNonAuthoritativeInfo || errors.Is(err, git.ErrSignIn) ||
-		fromModel && (transport.Passing(model.Status) || model.Kind == "rate_limit" || model.Unreachable())
+func isSignInRefused(err error) bool {
+	return azdo.Status(err) == http.StatusUnauthorized || azdo.Status(err) == http.StatusNonAuthoritativeInfo
 }
 
-// isOurFault reports whether the next item would fail in the same way.
-func isOurFault(err error) bool {
-	model, fromModel := errors.AsType[*copilot.Error](err)
-	return errors.Is(err, git.ErrDenied) || errors.Is(err, git.ErrSignIn) || errors.Is(err, stages.ErrNotReady) ||
-		azdo.Status(err) == http.StatusForbidden ||
-		fromModel && model.Lasting()
+func blameFor(err error) blame {
+	if model, fromModel := errors.AsType[*copilot.Error](err); fromModel {
+		return blameForModel(model)
+	}
+	_, ofItem := errors.AsType[stages.ItemError](err)
+	_, ofSetup := errors.AsType[stages.SetupError](err)
+	shared := []error{stages.ErrNotReady, git.ErrSignIn, git.ErrDenied, git.ErrAuthor, git.ErrPolicy}
+	switch {
+	case ofSetup, isSignInRefused(err), azdo.Status(err) == http.StatusForbidden:
+		return blameSetup
+	case slices.ContainsFunc(shared, func(cause error) bool { return errors.Is(err, cause) }):
+		return blameSetup
+	case ofItem, errors.Is(err, git.ErrContent):
+		return blameItem
+	}
+	return blameUnknown
+}
+
+func blameForModel(err *copilot.Error) blame {
+	badRequest := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+	badAnswer := []string{"context_limit", "oversized", "content_filter", "incomplete"}
+	switch {
+	case err.Lasting():
+		return blameSetup
+	case slices.Contains(badRequest, err.Status), slices.Contains(badAnswer, err.Kind):
+		return blameItem
+	case err.Status == 0 && err.TooLong() && !err.Unreachable():
+		return blameItem
+	}
+	return blameUnknown
 }

@@ -24,9 +24,10 @@ const batchSize = 200
 
 // process is what the project's template makes of the settings. It is read once an hour.
 type process struct {
-	// states lists, by type, the states in which an item is taken.
-	states map[string][]string
-	read   time.Time
+	tag string
+	// states lists, by type, the states in which an item is taken, and closed those in which work on it stops.
+	states, closed map[string][]string
+	read           time.Time
 }
 
 func containsFold(list []string, name string) bool {
@@ -46,13 +47,15 @@ func (w *Worker) readProcess(ctx context.Context) error {
 	if len(wanted) == 0 {
 		wanted = []string{"Bug", "Task", "User Story", "Product Backlog Item", "Issue", "Requirement"}
 	}
-	names, taken := slices.Sorted(maps.Keys(types)), map[string][]string{}
+	names, taken, closed := slices.Sorted(maps.Keys(types)), map[string][]string{}, map[string][]string{}
 	for _, name := range names {
 		for _, state := range types[name] {
 			// CMMI counts its Resolved state as in progress.
 			open := (state.Category == "Proposed" || state.Category == "InProgress") && !strings.EqualFold(state.Name, "Resolved")
 			if containsFold(wanted, name) && (len(settings.States) == 0 && open || containsFold(settings.States, state.Name)) {
 				taken[name] = append(taken[name], state.Name)
+			} else if !open {
+				closed[name] = append(closed[name], state.Name)
 			}
 		}
 	}
@@ -64,7 +67,7 @@ func (w *Worker) readProcess(ctx context.Context) error {
 			w.Host.Warn(fmt.Errorf("%s has no work item type %q: check work_item_types", w.Service.Project, name))
 		}
 	}
-	w.process = process{taken, time.Now()}
+	w.process = process{settings.Tag, taken, closed, time.Now()}
 	return nil
 }
 

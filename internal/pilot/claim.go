@@ -2,7 +2,6 @@ package pilot
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -15,6 +14,9 @@ import (
 	"adoagent/internal/safetext"
 	"adoagent/internal/transport"
 )
+
+// maxRenewalGap is the longest that any worker waits between renewals of its claim.
+const maxRenewalGap = 5 * time.Minute
 
 var errClaimLost = errors.New("the claim on the item was taken away")
 
@@ -44,7 +46,7 @@ func (w *Worker) installation() string {
 func (w *Worker) newClaim() marker.Claim {
 	machine, _ := os.Hostname()
 	return marker.Claim{
-		Owner:        strings.ReplaceAll(safetext.Line(machine, 60), " ", "-") + "/" + rand.Text()[:12],
+		Owner:        w.Folder.newOwner(strings.ReplaceAll(safetext.Line(machine, 60), " ", "-")),
 		Installation: w.installation(), Run: w.runID,
 	}
 }
@@ -110,16 +112,24 @@ func heldBy(owner string) func(azdo.WorkItem) bool {
 	return func(item azdo.WorkItem) bool { return holds(owner, item) }
 }
 
-// keepLease renews a claim until the returned function is called. The context ends if the claim is lost.
-func (w *Worker) keepLease(ctx context.Context, id int, owner string) (context.Context, func()) {
+// keepLease renews a claim until the returned function is called. The context ends if the claim is lost,
+// or the item withdrawn.
+func (w *Worker) keepLease(ctx context.Context, a assignment) (context.Context, func()) {
 	// Other workers may be set to a shorter threshold than this one.
-	interval := min(w.Settings.WorkItems.StaleAfter/3, 5*time.Minute)
+	interval := min(w.Settings.WorkItems.StaleAfter/3, maxRenewalGap)
 	ctx, cancel := context.WithCancelCause(ctx)
+	renew := func(now azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
+		if err := a.process.withdrawal(now); err != nil {
+			cancel(err)
+			return nil
+		}
+		return w.withClaim(now, claim)
+	}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for transport.Sleep(ctx, interval) == nil {
-			if err := w.amend(ctx, id, owner, w.withClaim); errors.Is(err, errClaimLost) {
+			if err := w.amend(ctx, a.item.ID, a.claim.Owner, renew); errors.Is(err, errClaimLost) {
 				cancel(err)
 			} else if err != nil && ctx.Err() == nil {
 				w.Host.Warn(fmt.Errorf("renew the claim: %w", err))

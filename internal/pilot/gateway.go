@@ -10,16 +10,9 @@ import (
 	"net/http"
 	"strings"
 	"sync/atomic"
-	"time"
 )
 
 const maxPayload = 1 << 20
-
-// health tells nothing that a stranger may not know.
-type health struct {
-	Status   string    `json:"status"`
-	LastPass time.Time `json:"lastPass,omitzero"`
-}
 
 // gateway serves the webhooks and the health endpoint.
 type gateway struct {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"slices"
 	"time"
 
 	"adoagent/internal/azdo"
@@ -14,18 +14,23 @@ import (
 	"adoagent/internal/stages"
 )
 
-// pass sees to every claimed item, then starts what there is room for. It returns how many items
-// are still claimed.
-func (w *Worker) pass(ctx context.Context, startAny bool) (claimed int, err error) {
+// queueState is how a pass leaves the queue.
+type queueState struct {
+	claimed int
+	status  status
+}
+
+// pass sees to every claimed item, then starts what there is room for.
+func (w *Worker) pass(ctx context.Context, startAny bool) (queue queueState, err error) {
 	if err := w.connect(ctx); err != nil {
-		return 0, err
+		return queue, err
 	}
 	began := time.Now()
 	// Counted before the board is read, so that an item that ends meanwhile is not missed by both.
 	here := w.runningItems()
 	b, err := w.readBoard(ctx)
 	if err != nil {
-		return 0, err
+		return queue, err
 	}
 	if !w.passed {
 		// Events that came before a restart are known only from the board.
@@ -34,17 +39,40 @@ func (w *Worker) pass(ctx context.Context, startAny bool) (claimed int, err erro
 		}
 		if id := w.Settings.WorkItems.ID; id != 0 && len(b.waiting) == 0 {
 			if err := w.explainAbsence(ctx, id); err != nil {
-				return 0, err
+				return queue, err
 			}
 		}
 		w.passed = true
 	}
-	room := w.settleAll(ctx, b.claimed, here)
+	w.setbacks.keepOnly(b.waiting)
+	w.followRuns(b)
+	room, claims := w.settleAll(ctx, b.claimed, here)
+	queue = queueState{len(b.claimed), claims}
 	if err := w.startAll(ctx, b, room, startAny); err != nil {
-		return len(b.claimed), err
+		return queue, err
 	}
 	w.forgetHints(b, began)
-	return len(b.claimed), nil
+	if w.setbacks.exist() {
+		queue.status = statusFailing
+	}
+	return queue, nil
+}
+
+// followRuns learns from the board how the queued runs have fared. One that gives its item back has met
+// a fault that is not the item's.
+func (w *Worker) followRuns(b board) {
+	for id := range w.queued {
+		item := b.read[id]
+		if claim, _ := claimOf(item); item.Tags.Has(tagInProgress) && claim.PullRequest == 0 {
+			continue
+		}
+		delete(w.queued, id)
+		if !item.Tags.Has(tagInProgress) && slices.Contains(b.waiting, id) {
+			w.setBack(id, blameUnknown, errors.New("its run ended without a pull request: see that run's log"))
+		} else {
+			w.setbacks.clear()
+		}
+	}
 }
 
 func (w *Worker) explainAbsence(ctx context.Context, id int) error {
@@ -56,8 +84,8 @@ func (w *Worker) explainAbsence(ctx context.Context, id int) error {
 	return err
 }
 
-// settleAll returns how many more items may start.
-func (w *Worker) settleAll(ctx context.Context, claimed []azdo.WorkItem, here int) (room int) {
+// settleAll returns how many more items may start, and the worst status of a claim.
+func (w *Worker) settleAll(ctx context.Context, claimed []azdo.WorkItem, here int) (room int, worst status) {
 	settings := w.Settings.WorkItems
 	holdingUp, inRuns := here, 0
 	for _, item := range claimed {
@@ -73,7 +101,9 @@ func (w *Worker) settleAll(ctx context.Context, claimed []azdo.WorkItem, here in
 		now, err := w.settle(ctx, item)
 		if err != nil {
 			w.record(w.jobFor(itemName(item.ID)).Issue(err))
+			now.status = statusFailing
 		}
+		worst = max(worst, now.status)
 		waitedFor := now.open != nil && settings.WaitForMerge && (settings.PullRequestTimeout == 0 || time.Since(now.open.Created) < settings.PullRequestTimeout)
 		if now.working || waitedFor {
 			holdingUp++
@@ -90,11 +120,11 @@ func (w *Worker) settleAll(ctx context.Context, claimed []azdo.WorkItem, here in
 	}
 	switch {
 	case settings.Execution == config.Sequential:
-		return 1 - holdingUp
+		return 1 - holdingUp, worst
 	case w.Settings.Service.PipelineID != 0:
-		return settings.MaxConcurrent - inRuns
+		return settings.MaxConcurrent - inRuns, worst
 	}
-	return settings.MaxConcurrent - here
+	return settings.MaxConcurrent - here, worst
 }
 
 func (w *Worker) startAll(ctx context.Context, b board, room int, startAny bool) error {
@@ -110,13 +140,19 @@ func (w *Worker) startAll(ctx context.Context, b board, room int, startAny bool)
 		} else if !w.waits(item) {
 			continue
 		}
-		switch result, err := w.start(ctx, item, w.waits); {
-		case azdo.Status(err) == http.StatusUnauthorized, errors.Is(err, stages.ErrNotReady), ctx.Err() != nil:
+		result, err := w.start(ctx, item, w.waits)
+		switch _, ofSetup := errors.AsType[stages.SetupError](err); {
+		case isSignInRefused(err), errors.Is(err, stages.ErrNotReady), ctx.Err() != nil:
 			return cmp.Or(err, context.Cause(ctx))
+		case ofSetup:
+			w.setBack(id, blameSetup, err)
+		case isUnreachable(err):
+			w.setBack(id, blameUnknown, err)
 		case err != nil:
-			// One item that cannot be saved must not hold up those behind it.
+			// Permissions go by area, so items that cannot be saved must not hold up those behind them.
 			w.record(w.jobFor(itemName(id)).Issue(err))
-			w.stumble(id, isUnreachable(err))
+			w.postpone(id)
+			w.setbacks.add(id)
 		case result == begun, result == lost && w.Settings.WorkItems.Execution == config.Sequential:
 			room--
 		}

@@ -1,6 +1,9 @@
 package pilot
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // everyItem stands for all ids in a postponement. Pull requests have their ids negated.
 const everyItem = 0
@@ -34,14 +37,15 @@ func (w *Worker) isPostponed(id int) bool {
 	return time.Now().Before(w.postponed[id].until)
 }
 
-// stumble postpones an item. When an outage hits a second item with no success between, it is not
-// the items' doing, and all wait.
-func (w *Worker) stumble(id int, outage bool) {
+// setBack postpones an item for a fault that is not known to be its own, and reports that. If the fault is
+// the set-up's, or meets a second item with no success between, all items wait and the run fails.
+func (w *Worker) setBack(id int, whose blame, err error) {
 	w.postpone(id)
-	if !outage {
+	job := w.jobFor(itemName(id))
+	if notAlone := w.setbacks.add(id); whose != blameSetup && !notAlone {
+		w.record(job.Issue(err))
 		return
 	}
-	if previous := w.lastOutage.Swap(int64(id)); previous != 0 && previous != int64(id) {
-		w.postpone(everyItem)
-	}
+	w.postpone(everyItem)
+	w.record(job.Failure(fmt.Errorf("%w\nThe next item would meet this too, so none is started or marked as failed", err)))
 }

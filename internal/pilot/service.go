@@ -33,23 +33,22 @@ func (w *Worker) Run(ctx context.Context) error {
 
 	settings := w.Settings.Service
 	for first := true; ctx.Err() == nil; first = false {
-		claimed, err := w.pass(ctx, settings.Polling)
-		now := &health{Status: "ok", LastPass: time.Now().UTC()}
+		queue, err := w.pass(ctx, settings.Polling)
 		if err != nil && ctx.Err() == nil {
 			if first && !isUnreachable(err) {
 				return err
 			}
 			w.Host.Error(err)
 		}
-		if err != nil || w.isPostponed(everyItem) {
-			now.Status = "failing"
+		if err != nil {
+			queue.status = statusFailing
 		}
-		lastPass.Store(now)
+		lastPass.Store(&health{Status: queue.status.String(), LastPass: time.Now().UTC()})
 		wait := settings.CleanInterval
 		if settings.Polling {
 			wait = min(wait, settings.PollInterval)
 		}
-		if claimed > 0 || err != nil || w.hasHints() {
+		if queue.claimed > 0 || err != nil || w.hasHints() {
 			wait = min(wait, settings.WatchInterval)
 		}
 		next := time.After(wait)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
 )
@@ -25,6 +26,8 @@ type standing struct {
 	open *azdo.PullRequest
 	// freed is set when the item waits again.
 	freed bool
+	// status is what the claim means for the health of the queue.
+	status status
 }
 
 // settle moves a claimed item on, if its pull request or its worker has ended.
@@ -44,7 +47,7 @@ func (w *Worker) settle(ctx context.Context, item azdo.WorkItem) (standing, erro
 		return standing{}, w.finish(ctx, item, claim, pr)
 	case w.Settings.Agent.DryRun:
 	case claim.PullRequest == 0 && time.Since(pr.Created) > min(announceGrace, w.Settings.WorkItems.StaleAfter):
-		if err = w.announce(ctx, item, claim.Owner, pr); errors.Is(err, errClaimLost) {
+		if err = w.announce(ctx, w.process, item, claim.Owner, pr); errors.Is(err, errClaimLost) {
 			err = nil
 		}
 	case pr.HasConflicts:
@@ -70,18 +73,27 @@ func (w *Worker) pullRequestOf(ctx context.Context, item azdo.WorkItem, claim ma
 }
 
 // announce does what follows the opening of a pull request. Each step can be repeated, and the
-// last one records that all are done.
-func (w *Worker) announce(ctx context.Context, item azdo.WorkItem, owner string, pr azdo.PullRequest) error {
+// last one records that all are done. An item that was withdrawn meanwhile is released instead.
+func (w *Worker) announce(ctx context.Context, p process, item azdo.WorkItem, owner string, pr azdo.PullRequest) error {
 	text := fmt.Sprintf("Pull request %d is open: %s", pr.ID, pr.URL())
 	if pr.Status == azdo.Active {
 		if err := w.remark(ctx, pr, "opened", fmt.Sprintf("Opened for work item #%d, which is done when this merges. To ask for a change, start a comment with `AI:`.", item.ID)); err != nil {
 			return err
 		}
 		// Never for a pull request that someone who may not ask opened from the branch.
-		if believed, err := w.policy().Believes(ctx, pr.Author); err != nil {
+		believed, err := w.policy().Believes(ctx, pr.Author)
+		if err == nil {
+			err = p.confirm(ctx, w.Service, item.ID, owner)
+		}
+		if errors.Is(err, errWithdrawn) {
+			text = fmt.Sprintf("Work stopped, since %v. Pull request %d is left for you to complete or abandon.", err, pr.ID)
+			w.Host.For(itemName(item.ID)).Print(text)
+			return w.end(ctx, item, azdo.ItemPatch{CommentHTML: w.note("withdrawn", pr.ID, text)}, heldBy(owner))
+		} else if err != nil {
 			return err
-		} else if believed && w.Settings.WorkItems.AutoMerge {
-			if err := w.Service.SetAutoComplete(ctx, pr.ID); isOutage(err) {
+		}
+		if believed && w.Settings.WorkItems.AutoMerge {
+			if err := w.Service.SetAutoComplete(ctx, pr.ID); isUnreachable(err) || isSignInRefused(err) {
 				return err
 			} else if err != nil {
 				w.record(w.Issue(err))
@@ -147,7 +159,7 @@ func (w *Worker) finish(ctx context.Context, item azdo.WorkItem, claim marker.Cl
 	return err
 }
 
-// freeIfDead frees an item without a pull request whose run has ended, or whose lease has lapsed.
+// freeIfDead frees an item without a pull request whose run or service has ended, or whose lease has lapsed.
 func (w *Worker) freeIfDead(ctx context.Context, item azdo.WorkItem, claim marker.Claim, busy standing) (standing, error) {
 	settings, reason := w.Settings.WorkItems, ""
 	if claim.Run != 0 && claim.Run != w.runID {
@@ -159,15 +171,30 @@ func (w *Worker) freeIfDead(ctx context.Context, item azdo.WorkItem, claim marke
 			w.postpone(item.ID)
 		}
 	}
+	worker := unknown
+	if claim.Run == 0 { // A run goes on without the service that queued it.
+		worker = w.Folder.lifeOf(claim.Owner)
+	}
+	if worker == dead {
+		reason = "The service that held this item stopped without releasing it."
+	}
 	if reason == "" && settings.CleanStale && time.Since(item.Changed) > settings.StaleAfter {
 		reason = fmt.Sprintf("The claim on this item is stale: nobody has worked on it for %s.", settings.StaleAfter)
 	}
 	if reason == "" {
+		if worker != alive {
+			busy.status = unseenWorker(time.Since(item.Changed), settings.Execution == config.Sequential)
+		}
 		return busy, nil
 	}
 	w.Host.For(itemName(item.ID)).Print(reason)
 	if w.Settings.Agent.DryRun {
 		return standing{}, nil
+	}
+	if worker == dead {
+		if err := w.Folder.RemoveDead(); err != nil {
+			w.Host.Warn(err)
+		}
 	}
 	// Any change since it was read may be a sign of life.
 	unchanged := func(now azdo.WorkItem) bool { return now.Rev == item.Rev }

@@ -75,7 +75,8 @@ func (w *Worker) start(ctx context.Context, item azdo.WorkItem, available func(a
 		return begun, w.queue(ctx, job, item, claim)
 	}
 	job.Host.Infof("Claimed %q.", item.Title)
-	w.spawn(itemName(item.ID), func() { w.work(ctx, assignment{job, item, claim, a}) })
+	process := w.process
+	w.spawn(itemName(item.ID), func() { w.work(ctx, assignment{job, item, claim, a, process}) })
 	return begun, nil
 }
 
@@ -101,9 +102,9 @@ func (w *Worker) refuse(ctx context.Context, job stages.Job, item azdo.WorkItem,
 func (w *Worker) queue(ctx context.Context, job stages.Job, item azdo.WorkItem, claim marker.Claim) error {
 	run, err := w.Service.QueueRun(ctx, w.Settings.Service.PipelineID, item.ID)
 	if err != nil {
-		w.postpone(everyItem)
-		return errors.Join(err, w.end(ctx, item, azdo.ItemPatch{}, heldBy(claim.Owner)))
+		return stages.SetupError{Err: errors.Join(err, w.end(ctx, item, azdo.ItemPatch{}, heldBy(claim.Owner)))}
 	}
+	w.queued[item.ID] = true
 	job.Host.Infof("Queued run %d.", run)
 	w.postpone(item.ID) // In case the run gives the item back.
 	err = w.amend(ctx, item.ID, claim.Owner, func(now azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {

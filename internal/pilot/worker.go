@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"adoagent/internal/azdo"
@@ -19,6 +18,8 @@ import (
 // Worker runs the life cycle. Passes follow each other; the work on items runs beside them.
 type Worker struct {
 	stages.Job
+	// Folder is set in a service.
+	Folder Folder
 
 	// runID is the build that this worker is part of, if any.
 	runID      int
@@ -31,10 +32,11 @@ type Worker struct {
 	lasting bool
 	wake    chan struct{}
 	// serving bounds the pull requests whose comments are carried out at once.
-	serving chan struct{}
-	tasks   sync.WaitGroup
-	// lastOutage is the item that an outage last hit, until one succeeds.
-	lastOutage atomic.Int64
+	serving  chan struct{}
+	tasks    sync.WaitGroup
+	setbacks setbacks
+	// queued holds the items that were handed to runs, until a pass sees what became of them.
+	queued map[int]bool
 
 	mu sync.Mutex
 	// running holds the names of the items and pull requests that are being worked on here.
@@ -48,7 +50,7 @@ type Worker struct {
 // New makes no call.
 func New(job stages.Job, runID int) *Worker {
 	return &Worker{
-		Job: job, runID: runID, refused: map[int]refusal{}, wake: make(chan struct{}, 1),
+		Job: job, runID: runID, refused: map[int]refusal{}, queued: map[int]bool{}, wake: make(chan struct{}, 1),
 		serving: make(chan struct{}, job.Settings.WorkItems.MaxConcurrent),
 		running: map[string]bool{}, postponed: map[int]postponement{}, hinted: map[int]time.Time{},
 	}

@@ -38,6 +38,8 @@ func (j Job) runInClone(ctx context.Context, pr azdo.PullRequest) Report {
 		return j.Failure(err)
 	}
 	defer func() { _ = os.RemoveAll(repo.Dir) }()
+	ctx, endBackground := withBackground(ctx)
+	defer endBackground()
 	tip, err := repo.FetchBranch(ctx, pr.SourceBranch, edit.HistoryDepth)
 	if err == nil {
 		err = repo.Checkout(ctx, tip)

@@ -9,6 +9,15 @@ import (
 	"adoagent/internal/script"
 )
 
+type backgroundKey struct{}
+
+// withBackground lets the background processes of pre-commands under ctx live until end is called.
+// Without it they outlive the program, as the later steps of a build expect.
+func withBackground(ctx context.Context) (_ context.Context, end func()) {
+	background := new(proc.Background)
+	return context.WithValue(ctx, backgroundKey{}, background), background.End
+}
+
 // preCommands returns the environment as the commands left it.
 func (j Job) preCommands(ctx context.Context, dir string) (proc.Env, error) {
 	settings := j.Settings.Agent
@@ -20,9 +29,10 @@ func (j Job) preCommands(ctx context.Context, dir string) (proc.Env, error) {
 	if _, err := os.Stat(dir); err != nil {
 		dir = ""
 	}
+	background, _ := ctx.Value(backgroundKey{}).(*proc.Background)
 	result, err := script.Run(ctx, script.Job{
 		Text: settings.PreCommands, Dir: dir, Env: j.Env, StopOnFailure: settings.FailOnPreCommandError,
-		OnCommand: func(command string) { j.Host.Print("$ " + command) }, OnOutput: j.Host.Print,
+		OnCommand: func(command string) { j.Host.Print("$ " + command) }, OnOutput: j.Host.Print, Background: background,
 	})
 	var problems []error
 	if err != nil {
