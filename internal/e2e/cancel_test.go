@@ -33,7 +33,7 @@ func processesOf(build *agent.Build) (commands []string) {
 }
 
 // cancel requires that the first signal is enough, and that the task leaves no process and no false success.
-func (w *world) cancel(build *agent.Build, process *agent.Process) {
+func (w *world) cancel(build *agent.Build, process *agent.Process) agent.Outcome {
 	w.Helper()
 	started := time.Now()
 	outcome := process.Cancel()
@@ -42,6 +42,24 @@ func (w *world) cancel(build *agent.Build, process *agent.Process) {
 	assert.Contains(w, joined(outcome.Errors)+joined(outcome.Warnings), "cancelled")
 	assert.NotContains(w, outcome.Log, "out of reach", "the service is not to blame")
 	assert.Empty(w, processesOf(build))
+	return outcome
+}
+
+func TestCancellingKeepsTheFinishedCommits(t *testing.T) {
+	w := newWorld(t)
+	w.askFor("a.txt")
+	w.askFor("b.txt")
+	w.ask("AI: take long")
+	w.model.On("take long", model.Bash("trap '' INT TERM; touch busy; sleep 304"), model.Hang())
+	build := w.prBuild()
+	process := must(build.Start(t.Context(), w.agentTask(nil)))
+	w.await(process, func() bool { _, err := os.Stat(filepath.Join(build.Sources, "busy")); return err == nil })
+
+	outcome := w.cancel(build, process)
+	assert.Empty(t, w.Writes(), "no attempt is counted")
+	require.Len(t, outcome.Attachments, 1)
+	w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com", "am", "--keep-cr", outcome.Attachments[0].Path)
+	assert.Equal(t, "a.txt\nb.txt", w.git(build, "diff", "--name-only", "HEAD~2"))
 }
 
 func TestCancellingInMidRequestLeavesNothingBehind(t *testing.T) {

@@ -16,23 +16,23 @@ import (
 func TestLeftoversAreNeitherCommittedNorDestroyed(t *testing.T) {
 	w := newWorld(t)
 	id := w.ask("AI: meddle")
-	w.model.On("meddle", model.Bash(`echo "$(cat lock.json) and more" > lock.json; : > .gitignore; echo changed > .npmrc; rm notes.txt
+	w.model.On("meddle", model.Bash(`sed -i s/v1/v3/ lock.json; : > .gitignore; echo changed > .npmrc; rm notes.txt
 git checkout -q -b mine; git add -A; git -c user.name=m -c user.email=m@x commit -qm mine; echo new > "app/new file 新.js"`), model.Say("Meddled."))
 	build := w.prBuild()
 	merge, config := w.git(build, "rev-parse", "HEAD"), read(build.Sources, ".git", "config")
 	w.expect(agent.Succeeded, build, w.agentTask(values{
-		"preCommands": "echo dirty > lock.json\necho registry > .npmrc\necho n > notes.txt\nmkdir build && echo out > build/out.js\nrm docs/guide.md",
+		"preCommands": "echo dirty >> lock.json\necho registry > .npmrc\necho n > notes.txt\nmkdir build && echo out > build/out.js\nrm docs/guide.md",
 	}))
 
 	commits := w.ourCommits("feature")
 	require.Len(t, commits, 1)
 	assert.Equal(t, []string{".gitignore", "app/new file 新.js", "lock.json"}, commits[0].Files)
-	assert.Equal(t, "v1 and more\n", must(w.File("feature", "lock.json")))
+	assert.Equal(t, "v3\n", must(w.File("feature", "lock.json")))
 	assert.Contains(t, w.onlyReply(id), "`.npmrc`", "the reply says what was left out")
 
 	assert.Equal(t, merge, w.git(build, "rev-parse", "HEAD"))
 	assert.Equal(t, " D docs/guide.md\n M lock.json\n?? .npmrc\n?? notes.txt", w.git(build, "status", "--porcelain"))
-	for file, want := range (values{"lock.json": "dirty\n", ".npmrc": "registry\n", "notes.txt": "n\n", "build/out.js": "out\n", "main-only.txt": "main\n"}) {
+	for file, want := range (values{"lock.json": "v2\ndirty\n", ".npmrc": "registry\n", "notes.txt": "n\n", "build/out.js": "out\n", "main-only.txt": "main\n"}) {
 		assert.Equal(t, want, read(build.Sources, file))
 	}
 	assert.Equal(t, config, read(build.Sources, ".git", "config"))

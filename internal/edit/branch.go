@@ -3,7 +3,6 @@ package edit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -25,10 +24,17 @@ type Change struct {
 	Commit string
 	Answer string
 	Files  []string
-	// LeftOut lists changed paths that were not committed, because they are not the request's own.
+	// LeftOut lists the paths that were written, and undone because a commit cannot hold them.
 	LeftOut []string
+	// Unrestored lists the folders that were changed outside the commit, and not put back.
+	Unrestored []string
+	// Resaved lists the files that got their encoding or their line ends back.
+	Resaved []string
 
+	// message lacks the trailers of the notes.
 	message string
+	// editor made the change, and checks it again after a rebase.
+	editor *Editor
 }
 
 // Branch is a workspace on the tip of a branch, with the commits that wait for the push.
@@ -37,6 +43,8 @@ type Branch struct {
 	Ref string
 	// Base is the commit that the waiting ones stand on.
 	Base string
+	// AfterRebase, if set, can call a push off, since the checks of a rebase take time.
+	AfterRebase func(context.Context) error
 
 	// remoteTip is where Ref was last seen; it is empty for a branch that the push creates.
 	remoteTip string
@@ -87,31 +95,36 @@ func (b *Branch) Landed(ctx context.Context, origin marker.Origin) (Change, bool
 	if !found {
 		return Change{}, false
 	}
-	_, answer := marker.ReadMessage(commit.Message)
-	files, _ := b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID) // The oldest fetched commit has no parent here.
-	return Change{Origin: origin, Commit: commit.ID, Answer: answer, Files: files}, true
+	change := readChange(commit)
+	change.Files, _ = b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID) // The oldest fetched commit has no parent here.
+	return change, true
 }
 
 // Waiting lists the commits that are not pushed, oldest first.
 func (b *Branch) Waiting() []Change { return slices.Clone(b.waiting) }
 
-// Patch renders the waiting commits for git am.
-func (b *Branch) Patch(ctx context.Context) (string, error) {
-	commits := make([]string, len(b.waiting))
-	for i, change := range b.waiting {
+// Patch renders the commits of changes for git am.
+func (b *Branch) Patch(ctx context.Context, changes []Change) (string, error) {
+	commits := make([]string, len(changes))
+	for i, change := range changes {
 		commits[i] = change.Commit
 	}
 	return b.workspace.Patch(ctx, commits)
 }
 
+// commit records the snapshot that the workspace shows.
 func (b *Branch) commit(ctx context.Context, change Change, snapshot git.Snapshot) (Change, error) {
 	change.Commit, change.Files = "", snapshot.Changed
+	var err error
 	if len(snapshot.Changed) == 0 {
-		return change, b.workspace.Discard(ctx, b.workspace.Head)
+		err = b.workspace.Discard(ctx, b.workspace.Head)
 	}
-	parent := b.workspace.Head
-	if err := b.workspace.Commit(ctx, snapshot.Tree, change.message, b.author, b.replaces); err != nil {
-		return change, errors.Join(err, b.workspace.Switch(ctx, parent))
+	change.Unrestored = union(change.Unrestored, b.workspace.Unrestored())
+	if len(snapshot.Changed) == 0 {
+		return change, err
+	}
+	if err := b.workspace.Commit(ctx, change.message+change.trailers(change.editor.Secrets), b.author, b.replaces); err != nil {
+		return change, err
 	}
 	change.Commit, b.replaces = b.workspace.Head, ""
 	b.waiting = append(b.waiting, change)

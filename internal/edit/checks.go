@@ -54,7 +54,27 @@ func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree strin
 	return failure, workspace.Discard(ctx, tree)
 }
 
-func fixPrompt(request Request, failure string) string {
-	return "Your change fails the team's checks. Find the cause and fix it, without weakening the checks or giving up the request. " +
-		"Then give your answer again, for the whole change.\n\n" + safetext.Tagged("check_output", failure) + safetext.Tagged("request", request.Text)
+// verifyAgain checks a change that was rebased. To run out of time counts as a failure of the change.
+func (e Editor) verifyAgain(ctx context.Context, workspace *git.Workspace, tree string) (failure string, err error) {
+	if e.Checks.Commands == "" {
+		return "", nil
+	}
+	limited, cancel := context.WithTimeout(ctx, e.Timeout)
+	defer cancel()
+	failure, err = e.verify(limited, workspace, tree)
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return fmt.Sprintf("They took longer than %s: raise requestTimeoutMinutes.", e.Timeout), nil
+	}
+	return failure, err
+}
+
+func fixPrompt(request Request, failure string, leftOut []string) string {
+	prompt := "Your change fails the team's checks. Find the cause and fix it, without weakening the checks or giving up " +
+		"the request. Then give your answer again, for the whole change.\n\n" + safetext.Tagged("check_output", failure)
+	if len(leftOut) > 0 {
+		prompt += "These were undone before the checks, since they would not be committed. " +
+			"If a new, ignored file belongs in the commit, write it again and stage it with `git add -f`.\n" +
+			safetext.Tagged("left_out", FileList(leftOut))
+	}
+	return prompt + safetext.Tagged("request", request.Text)
 }

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,11 +19,8 @@ import (
 //go:embed rules.md
 var rules string
 
-const (
-	// maxAnswer keeps a reply and a commit message readable.
-	maxAnswer = 20_000
-	maxFile   = 100 << 20
-)
+// maxAnswer keeps a reply and a commit message readable.
+const maxAnswer = 20_000
 
 // Request is one thing to do.
 type Request struct {
@@ -52,7 +50,7 @@ func (e Editor) Apply(ctx context.Context, branch *Branch, request Request) (Cha
 	}
 	change, snapshot, err := e.work(ctx, branch.workspace, request)
 	if err == nil {
-		change.Origin = request.Origin
+		change.Origin, change.editor = request.Origin, &e
 		change.message = request.Origin.Message(request.Subject, safetext.Commit(change.Answer))
 		change, err = branch.commit(ctx, change, snapshot)
 	}
@@ -63,7 +61,17 @@ func (e Editor) Apply(ctx context.Context, branch *Branch, request Request) (Cha
 		branch.broken = fmt.Errorf("a request could not be rolled back, so this run carries out no more: %w", undoErr)
 		err = errors.Join(err, branch.broken)
 	}
-	return Change{}, err
+	return Change{}, withUnrestored(err, branch.workspace.Unrestored())
+}
+
+// withUnrestored adds to a request's failure what its rollback had to leave. That comes first, since a
+// check's output is long, and a reply is cut at its end.
+func withUnrestored(err error, folders []string) error {
+	if len(folders) == 0 {
+		return err
+	}
+	return fmt.Errorf("what changed in %s could not be put back, so later steps should not rely on it; %w",
+		safetext.Line(strings.Join(folders, ", "), 500), err)
 }
 
 func (e Editor) work(ctx context.Context, workspace *git.Workspace, request Request) (Change, git.Snapshot, error) {
@@ -90,7 +98,8 @@ func (e Editor) work(ctx context.Context, workspace *git.Workspace, request Requ
 
 // askAndCheck hands each failure of the checks back to the model, until the attempts are used up.
 func (e Editor) askAndCheck(ctx context.Context, conversation *copilot.Conversation, workspace *git.Workspace, request Request) (Change, git.Snapshot, error) {
-	change, snapshot, err := e.ask(ctx, conversation, workspace, rules+"\n"+request.Context+"\n"+safetext.Tagged("request", request.Text))
+	prompt := rules + "\n" + request.Context + "\n" + safetext.Tagged("request", request.Text)
+	change, snapshot, err := e.ask(ctx, conversation, workspace, prompt, conversionIn(request.Text))
 	if err != nil || len(snapshot.Changed) == 0 || e.Checks.Commands == "" {
 		return change, snapshot, err
 	}
@@ -99,25 +108,41 @@ func (e Editor) askAndCheck(ctx context.Context, conversation *copilot.Conversat
 		if err != nil || failure == "" {
 			return change, snapshot, err
 		}
-		failed := fmt.Errorf("the change does not pass verifyCommands. %s", failure)
+		failed := fmt.Errorf("the change does not pass verifyCommands%s. %s", without(change.LeftOut), failure)
 		if fixes >= e.Checks.FixAttempts {
 			return change, snapshot, failed
 		}
-		if change, snapshot, err = e.ask(ctx, conversation, workspace, fixPrompt(request, failure)); err != nil {
+		earlier := change
+		prompt = fixPrompt(request, failure, change.LeftOut)
+		if change, snapshot, err = e.ask(ctx, conversation, workspace, prompt, conversionIn(request.Text)); err != nil {
 			return change, snapshot, err
 		}
+		change.LeftOut = union(change.LeftOut, slices.DeleteFunc(earlier.LeftOut, func(path string) bool {
+			return slices.Contains(snapshot.Changed, path)
+		}))
 		if len(snapshot.Changed) == 0 {
 			return change, snapshot, failed // Taking the change back is no fix.
 		}
 	}
 }
 
-func (e Editor) ask(ctx context.Context, conversation *copilot.Conversation, workspace *git.Workspace, prompt string) (Change, git.Snapshot, error) {
+// without names what the checks did not get to see.
+func without(leftOut []string) string {
+	if len(leftOut) == 0 {
+		return ""
+	}
+	return " without what a commit cannot hold (" + safetext.Line(strings.Join(leftOut, ", "), 500) + ")"
+}
+
+func (e Editor) ask(
+	ctx context.Context, conversation *copilot.Conversation, workspace *git.Workspace, prompt string, asked conversion,
+) (Change, git.Snapshot, error) {
 	answer, err := conversation.Ask(ctx, e.Secrets.Mask(prompt))
 	if err != nil {
 		return Change{}, git.Snapshot{}, err
 	}
-	snapshot, err := workspace.Snapshot(ctx)
+	repairs := repairer{asked: asked}
+	snapshot, err := workspace.Snapshot(ctx, repairs.repair)
 	if err != nil {
 		return Change{}, snapshot, err
 	}
@@ -126,15 +151,19 @@ func (e Editor) ask(ctx context.Context, conversation *copilot.Conversation, wor
 			strings.Join(answer.Denied, ", "), answer.Text)
 	}
 	change := Change{Answer: safetext.Truncate(strings.TrimSpace(e.Secrets.Clean(answer.Text)), maxAnswer), LeftOut: snapshot.LeftOut}
+	change.Resaved = union(repairs.resaved, nil)
+	if err := workspace.CheckFilters(ctx, snapshot.Changed); err != nil {
+		return change, snapshot, err
+	}
 	return change, snapshot, e.checkForSecrets(ctx, workspace, snapshot)
 }
 
 // checkForSecrets reads the work tree, since a commit may hold only a Git LFS pointer.
 func (e Editor) checkForSecrets(ctx context.Context, workspace *git.Workspace, snapshot git.Snapshot) error {
 	for _, path := range snapshot.Changed {
-		content, err := workspace.ReadFile(path, maxFile)
+		content, err := workspace.ReadFile(path)
 		if errors.Is(err, git.ErrTooLarge) {
-			return fmt.Errorf("%s is over %d MiB, too large to check for secrets, so nothing was committed: add such a file yourself", path, maxFile>>20)
+			return fmt.Errorf("%s is over %d MiB, too large to check for secrets, so nothing was committed: add such a file yourself", path, git.MaxFile>>20)
 		} else if err != nil {
 			return fmt.Errorf("check %s for secrets: %w", path, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"adoagent/internal/git"
 	"adoagent/internal/marker"
@@ -12,6 +13,9 @@ import (
 
 const pushAttempts = 5
 
+// ErrRejected means that a change did not fit the branch any more, after that had moved.
+var ErrRejected = errors.New("the branch moved meanwhile")
+
 // Pushed is the result of a push.
 type Pushed struct {
 	// Tip is the last commit that this run added to the branch, if any.
@@ -19,14 +23,33 @@ type Pushed struct {
 	// Changes holds each waiting change as it stands in the branch: rebased, landed by another run,
 	// or without a commit because the branch had its content already.
 	Changes map[marker.Origin]Change
+	// Rejected lists the changes that were dropped in a rebase. They wait no more.
+	Rejected []Rejection
 }
 
-// Push adds the waiting commits to the branch, all or none, and never by force. After an error
-// they are still waiting.
+// Rejection is a change that conflicts with the moved branch, or fails the checks on it.
+type Rejection struct {
+	Change Change
+	Err    error
+}
+
+// Push adds the waiting commits to the branch, never by force. If its error is ErrRejected, all but the
+// rejected ones are in the branch. After any other error, they are still waiting.
 func (b *Branch) Push(ctx context.Context) (Pushed, error) {
 	pushed := Pushed{Changes: map[marker.Origin]Change{}}
+	if err := b.push(ctx, &pushed); err != nil {
+		return pushed, fmt.Errorf("push to %s: %w", b.Ref, err)
+	}
+	var rejections error
+	for _, rejection := range pushed.Rejected {
+		rejections = errors.Join(rejections, rejection.Err)
+	}
+	return pushed, rejections
+}
+
+func (b *Branch) push(ctx context.Context, pushed *Pushed) error {
 	var failure error
-	for attempt := 0; ; attempt++ {
+	for pushes, rebases := 0, 0; len(b.waiting) > 0; {
 		// Looking first keeps a push from bringing back a deleted branch, or commits that were taken off it.
 		tip, err := b.workspace.RemoteTip(ctx, b.Ref)
 		if errors.Is(err, git.ErrNoBranch) && b.remoteTip == "" {
@@ -34,83 +57,106 @@ func (b *Branch) Push(ctx context.Context) (Pushed, error) {
 		}
 		switch {
 		case errors.Is(err, git.ErrNoBranch):
-			err = fmt.Errorf("the branch was deleted meanwhile: %w", err)
+			return fmt.Errorf("the branch was deleted meanwhile: %w", err)
 		case err != nil:
-		case tip == b.workspace.Head && len(b.waiting) > 0:
-			return b.finish(pushed), nil // Only the answer was lost.
+			return err
+		case tip == b.workspace.Head:
+			b.finish(pushed) // Only the answer was lost.
+		case tip != b.remoteTip && rebases == pushAttempts:
+			return fmt.Errorf("the branch moved again after each of %d rebases; the next run starts from its new tip", rebases)
 		case tip != b.remoteTip:
-			err = b.rebase(ctx, pushed.Changes)
-		case failure != nil && !git.IsOutage(failure):
-			err = failure
-		}
-		if err == nil && len(b.waiting) == 0 {
-			return pushed, nil
-		}
-		if err == nil && attempt == pushAttempts {
-			err = failure
-		}
-		if err != nil {
-			return pushed, fmt.Errorf("push to %s: %w", b.Ref, err)
-		}
-		if failure = b.workspace.Push(ctx, b.Base, b.workspace.Head, b.Ref); failure == nil {
-			return b.finish(pushed), nil
-		}
-		if git.IsOutage(failure) {
-			_ = transport.Sleep(ctx, transport.Backoff(attempt)) // The next call reports a cancellation.
+			if err := b.rebase(ctx, pushed); err != nil {
+				return err
+			}
+			failure, rebases = nil, rebases+1
+		case failure != nil && (!git.IsOutage(failure) || pushes >= pushAttempts):
+			return failure
+		default:
+			if failure = b.workspace.Push(ctx, b.Base, b.workspace.Head, b.Ref); failure == nil {
+				b.finish(pushed)
+			} else if git.IsOutage(failure) {
+				_ = transport.Sleep(ctx, transport.Backoff(pushes)) // The next call reports a cancellation.
+			}
+			pushes++
 		}
 	}
+	return nil
 }
 
-func (b *Branch) finish(pushed Pushed) Pushed {
+func (b *Branch) finish(pushed *Pushed) {
 	for _, change := range b.waiting {
 		pushed.Changes[change.Origin] = change
 	}
 	pushed.Tip, b.waiting = b.workspace.Head, nil
 	b.Base, b.remoteTip = pushed.Tip, pushed.Tip
-	return pushed
 }
 
-// rebase moves the waiting commits to the new tip. Those that are needed no more go into settled.
-func (b *Branch) rebase(ctx context.Context, settled map[marker.Origin]Change) (err error) {
+// rebase moves the waiting commits to the new tip. Those that are needed no more, or do not fit, go into pushed.
+func (b *Branch) rebase(ctx context.Context, pushed *Pushed) error {
 	if err := b.fetch(ctx); err != nil {
 		return err
 	}
-	var needed []Change
-	for _, change := range b.waiting {
-		if landed, found := b.Landed(ctx, change.Origin); found {
-			settled[change.Origin] = landed
-		} else {
-			needed = append(needed, change)
+	needed := slices.DeleteFunc(b.waiting, func(change Change) bool {
+		landed, found := b.Landed(ctx, change.Origin)
+		if found {
+			pushed.Changes[change.Origin] = landed
 		}
-	}
+		return found
+	})
 	b.waiting = nil
-	defer func() {
-		if err != nil {
-			b.waiting = needed
-		}
-	}()
-	if err := b.workspace.Switch(ctx, b.Base); err != nil {
+	empty, rejected, err := b.replayAll(ctx, needed)
+	if err != nil {
+		b.waiting = needed
 		return err
 	}
-	var empty []Change
-	for _, change := range needed {
-		if err := b.workspace.Replay(ctx, change.Commit, b.author); errors.Is(err, git.ErrConflict) {
-			return fmt.Errorf("the branch moved meanwhile and there is a %w, so nothing was pushed; the next run starts from the new tip", err)
-		} else if err != nil {
-			return err
-		}
-		snapshot, err := b.workspace.Snapshot(ctx)
-		if err != nil {
-			return err
-		}
-		if change, err = b.commit(ctx, change, snapshot); err != nil {
-			return err
-		} else if change.Commit == "" {
-			empty = append(empty, change)
-		}
-	}
 	for _, change := range empty {
-		settled[change.Origin] = change
+		pushed.Changes[change.Origin] = change
+	}
+	pushed.Rejected = append(pushed.Rejected, rejected...)
+	if len(b.waiting) > 0 && b.AfterRebase != nil {
+		return b.AfterRebase(ctx)
 	}
 	return nil
+}
+
+func (b *Branch) replayAll(ctx context.Context, changes []Change) (empty []Change, rejected []Rejection, err error) {
+	if err := b.workspace.Switch(ctx, b.Base); err != nil {
+		return nil, nil, err
+	}
+	for _, change := range changes {
+		replayed, err := b.replay(ctx, change)
+		if err != nil {
+			if undoErr := b.workspace.Discard(context.WithoutCancel(ctx), b.workspace.Head); undoErr != nil {
+				return nil, nil, undoErr
+			}
+		}
+		switch {
+		case errors.Is(err, ErrRejected):
+			rejected = append(rejected, Rejection{change, withUnrestored(err, b.workspace.Unrestored())})
+		case err != nil:
+			return nil, nil, err
+		case replayed.Commit == "":
+			empty = append(empty, replayed)
+		}
+	}
+	return empty, rejected, nil
+}
+
+// replay commits a change on Head, if it merges and passes its checks there.
+func (b *Branch) replay(ctx context.Context, change Change) (Change, error) {
+	snapshot, err := b.workspace.Replay(ctx, change.Commit, b.author)
+	if errors.Is(err, git.ErrConflict) {
+		return change, fmt.Errorf("%w and there is a %w, so this change was not pushed to %s", ErrRejected, err, b.Ref)
+	} else if err != nil {
+		return change, err
+	}
+	if len(snapshot.Changed) > 0 {
+		failure, err := change.editor.verifyAgain(ctx, b.workspace, snapshot.Tree)
+		if err != nil {
+			return change, err
+		} else if failure != "" {
+			return change, fmt.Errorf("%w, and on its new tip the change does not pass verifyCommands. %s", ErrRejected, failure)
+		}
+	}
+	return b.commit(ctx, change, snapshot)
 }

@@ -48,8 +48,8 @@ func FindStart(ctx context.Context, repo *git.Repo, goal Goal) (Start, error) {
 		return Start{}, err
 	}
 	for _, commit := range history {
-		if origin, answer := marker.ReadMessage(commit.Message); slices.Contains(goal.Origins, origin) {
-			return Start{Landed: Change{Origin: origin, Commit: commit.ID, Answer: answer}}, nil
+		if change := readChange(commit); slices.Contains(goal.Origins, change.Origin) {
+			return Start{Landed: change}, nil
 		}
 	}
 	// A person who amends our commit keeps its message.

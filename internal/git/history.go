@@ -23,6 +23,11 @@ func (r *Repo) resolve(ctx context.Context, revision string) (string, error) {
 	return r.run(ctx, "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
 }
 
+func (r *Repo) has(ctx context.Context, commit string) bool {
+	_, err := r.resolve(ctx, commit)
+	return err == nil
+}
+
 // Log lists at most limit commits, from tip backwards.
 func (r *Repo) Log(ctx context.Context, tip string, limit int) ([]Commit, error) {
 	out, err := r.run(ctx, "log", "-z", "--format=%H%x00%ce%x00%B", "--max-count="+strconv.Itoa(limit), "--end-of-options", tip, "--")
@@ -41,7 +46,7 @@ func (r *Repo) IsAncestor(ctx context.Context, commit, tip string) bool {
 
 // ChangedPaths lists the paths that differ between two trees or commits.
 func (r *Repo) ChangedPaths(ctx context.Context, from, to string) ([]string, error) {
-	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to)
+	out, err := r.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", from, to)
 	return fields(out), err
 }
 
@@ -55,7 +60,8 @@ func (r *Repo) Show(ctx context.Context, commit, name string) []byte {
 func (r *Repo) Patch(ctx context.Context, commits []string) (string, error) {
 	var patch strings.Builder
 	for _, commit := range commits {
-		args := []string{"format-patch", "--stdout", "--binary", "--no-signature", "--no-cover-letter", "--src-prefix=a/", "--dst-prefix=b/", "-1", commit}
+		args := []string{"format-patch", "--stdout", "--binary", "--no-signature", "--no-cover-letter", "--src-prefix=a/", "--dst-prefix=b/",
+			"--ignore-submodules=none", "--submodule=short", "-1", commit}
 		if err := r.stream(ctx, call{args: args}, &patch); err != nil {
 			return "", err
 		}
@@ -63,9 +69,9 @@ func (r *Repo) Patch(ctx context.Context, commits []string) (string, error) {
 	return patch.String(), nil
 }
 
-// Commit puts a tree on Head, and shows it. The second parent may be empty.
-func (w *Workspace) Commit(ctx context.Context, tree, message string, author Author, secondParent string) error {
-	args := []string{"commit-tree", "--no-gpg-sign", tree, "-p", w.Head}
+// Commit puts the tree that is shown on Head. The second parent may be empty.
+func (w *Workspace) Commit(ctx context.Context, message string, author Author, secondParent string) error {
+	args := []string{"commit-tree", "--no-gpg-sign", w.shown + "^{tree}", "-p", w.Head}
 	if secondParent != "" {
 		args = append(args, "-p", secondParent)
 	}
@@ -76,22 +82,52 @@ func (w *Workspace) Commit(ctx context.Context, tree, message string, author Aut
 	if _, err := w.run(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
 		return err
 	}
-	w.Head = commit
-	return w.show(ctx, commit)
+	w.Head, w.shown = commit, commit
+	w.folders.changeKeeping(keptUntilRollback, keptUntilReturn)
+	return nil
 }
 
 func (a Author) variables() []Option {
 	return []Option{{"GIT_AUTHOR_NAME", a.Name}, {"GIT_AUTHOR_EMAIL", a.Email}, {"GIT_COMMITTER_NAME", a.Name}, {"GIT_COMMITTER_EMAIL", a.Email}}
 }
 
-// Replay applies a commit's change to the work tree, for Snapshot to pick up.
-func (w *Workspace) Replay(ctx context.Context, commit string, author Author) error {
-	_, err := w.output(ctx, call{args: []string{"cherry-pick", "--no-commit", "--mainline=1", commit}, env: author.variables()})
+// Replay applies a commit's change to Head, and shows the result. After an error it shows Head.
+func (w *Workspace) Replay(ctx context.Context, commit string, author Author) (snapshot Snapshot, err error) {
+	if snapshot.Tree, err = w.cherryPick(ctx, commit, author); err == nil {
+		snapshot.Changed, err = w.ChangedPaths(ctx, w.Head, snapshot.Tree)
+	}
 	if err == nil {
-		return nil
+		err = w.show(ctx, snapshot.Tree)
 	}
-	if unmerged, _ := w.run(ctx, "diff-files", "-z", "--name-only", "--diff-filter=U", "--ignore-submodules"); unmerged != "" {
-		err = fmt.Errorf("%w in %s", ErrConflict, strings.Join(slices.Compact(fields(unmerged)), ", "))
+	if err != nil {
+		if undoErr := w.Discard(ctx, w.Head); undoErr != nil {
+			return snapshot, undoErr
+		}
 	}
-	return errors.Join(err, w.Discard(ctx, w.Head))
+	return snapshot, err
+}
+
+func (w *Workspace) cherryPick(ctx context.Context, commit string, author Author) (tree string, err error) {
+	// Git refuses to merge into a file that it calls dirty, but not into one that is missing.
+	dirty, err := w.run(ctx, "diff-files", "-z", "--name-only", "--diff-filter=MT", "--ignore-submodules")
+	for _, name := range fields(dirty) {
+		err = errors.Join(err, w.leftovers.root.Remove(name))
+	}
+	if err != nil {
+		return "", err
+	}
+	_, err = w.output(ctx, call{args: []string{"cherry-pick", "--no-commit", "--mainline=1", commit}, env: author.variables()})
+	if err == nil {
+		return w.run(ctx, "write-tree")
+	}
+	out, _ := w.run(ctx, "ls-files", "-z", "--unmerged")
+	var unmerged []string
+	for _, record := range fields(out) {
+		_, name, _ := strings.Cut(record, "\t")
+		unmerged = append(unmerged, name)
+	}
+	if len(unmerged) > 0 {
+		err = fmt.Errorf("%w in %s", ErrConflict, strings.Join(slices.Compact(unmerged), ", "))
+	}
+	return "", err
 }

@@ -16,6 +16,10 @@ const scanBuffer = 1 << 20
 // Scan reads files in one stream, until visit returns false. The content is valid only during the
 // call, and is nil for a file over maxSize.
 func (s *Store) Scan(ctx context.Context, entries []Entry, maxSize int, visit func(entry Entry, size int, content []byte) bool) error {
+	return s.repo.scan(ctx, entries, maxSize, visit)
+}
+
+func (r *Repo) scan(ctx context.Context, entries []Entry, maxSize int, visit func(Entry, int, []byte) bool) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -32,7 +36,7 @@ func (s *Store) Scan(ctx context.Context, entries []Entry, maxSize int, visit fu
 		config := []Option{{"core.deltaBaseCacheLimit", "256m"}}
 		// Git writes a page at a time; handing each to the reader would keep both waiting.
 		batched := bufio.NewWriterSize(writer, scanBuffer)
-		err := s.repo.stream(ctx, call{config: config, args: []string{"cat-file", "--batch", "--buffer"}, input: ids.String()}, batched)
+		err := r.stream(ctx, call{config: config, args: []string{"cat-file", "--batch", "--buffer"}, input: ids.String()}, batched)
 		_ = writer.CloseWithError(cmp.Or(err, batched.Flush()))
 	}()
 	defer func() { stop(); _ = reader.Close(); <-ended }()

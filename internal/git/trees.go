@@ -21,8 +21,15 @@ type FileChange struct{ Old, New Entry }
 // Changes compares two commits or trees, and finds renames.
 func (s *Store) Changes(ctx context.Context, base, head string) ([]FileChange, error) {
 	out, err := s.repo.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=none", base, head)
-	var changes []FileChange
-	for rest := fields(out); err == nil && len(rest) > 1; {
+	if err != nil {
+		return nil, err
+	}
+	return parseChanges(out), nil
+}
+
+// parseChanges reads the output of --raw -z.
+func parseChanges(out string) (changes []FileChange) {
+	for rest := fields(out); len(rest) > 1; {
 		header := strings.Fields(strings.TrimPrefix(rest[0], ":"))
 		change := FileChange{Entry{rest[1], header[0], header[2]}, Entry{rest[1], header[1], header[3]}}
 		rest = rest[2:]
@@ -36,7 +43,7 @@ func (s *Store) Changes(ctx context.Context, base, head string) ([]FileChange, e
 		}
 		changes = append(changes, change)
 	}
-	return changes, err
+	return changes
 }
 
 // Entries lists the files of a commit at or below the given paths.

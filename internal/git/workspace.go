@@ -9,15 +9,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 )
 
-// Workspace is a checkout on loan. It shows a commit of our choice, beside the untracked files of
-// earlier steps, and goes back to how it was found.
+// Workspace is a checkout on loan. It shows a commit of our choice, together with what earlier
+// steps set up, and goes back to how it was found.
 type Workspace struct {
 	*Repo
 	// Head is the commit that the work tree shows.
 	Head string
+	// shown is Head, or the tree of a snapshot on it.
+	shown string
 
 	found struct {
 		// ref is empty for a detached HEAD, commit for a new repository.
@@ -29,20 +30,22 @@ type Workspace struct {
 	// hidden is the controls without their credentials.
 	hidden    controls
 	leftovers leftovers
-	// foreign holds the untracked and ignored paths of earlier steps; a folder has a final slash.
+	// foreign holds the untracked and ignored files of earlier steps that lie outside the watched folders.
 	foreign map[string]bool
-	// holdsForeign holds the folders above those.
+	// holdsForeign holds the folders above what earlier steps left, with a final slash.
 	holdsForeign map[string]bool
-	// settled is when the work tree last held nothing new.
-	settled time.Time
+	setup        setup
+	folders      folders
+	submodules   submodules
 }
 
 // Borrow takes the credentials out of the checkout, and notes what is in it. Return must follow.
 func (r *Repo) Borrow(ctx context.Context, tempDir string) (_ *Workspace, err error) {
-	w := &Workspace{Repo: r, foreign: map[string]bool{}, holdsForeign: map[string]bool{}, leftovers: leftovers{files: map[string]leftover{}}}
+	w := &Workspace{Repo: r, foreign: map[string]bool{}, holdsForeign: map[string]bool{}, submodules: submodules{}}
+	w.leftovers.files = map[string]leftover{}
 	w.found.commit, _ = r.resolve(ctx, "HEAD")
 	w.found.ref, _ = r.run(ctx, "symbolic-ref", "--quiet", "HEAD")
-	w.Head = w.found.commit
+	w.Head, w.shown = w.found.commit, w.found.commit
 	if _, err := os.Stat(filepath.Join(r.commonDir, "lfs", "objects")); err != nil && w.Head != "" {
 		// The checkout chose pointers over content.
 		r.env = r.env.With("GIT_LFS_SKIP_SMUDGE", "1")
@@ -52,39 +55,87 @@ func (r *Repo) Borrow(ctx context.Context, tempDir string) (_ *Workspace, err er
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(fmt.Errorf("prepare the checkout in %s: %w", r.Dir, err), w.found.controls.restore(), w.release())
+			err = errors.Join(fmt.Errorf("prepare the checkout in %s: %w", r.Dir, err),
+				w.submodules.giveBack(context.WithoutCancel(ctx), false), w.found.index.restore(), w.found.controls.restore(), w.release())
 		}
 	}()
 	if w.leftovers.store, err = os.MkdirTemp(tempDir, "adoagent-leftovers-"); err != nil {
 		return nil, err
 	}
-	if err := w.noteLeftovers(ctx); err != nil {
+	w.folders = folders{all: map[string]*folder{}, copies: leftovers{root: w.leftovers.root, files: map[string]leftover{}}}
+	if w.folders.copies.store, err = os.MkdirTemp(w.leftovers.store, "folders-"); err != nil {
 		return nil, err
 	}
-	return w, w.hideCredentials(ctx)
+	if err := w.hideCredentials(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.unstage(ctx); err != nil {
+		return nil, err
+	}
+	return w, w.noteLeftovers(ctx)
 }
 
-func (w *Workspace) noteLeftovers(ctx context.Context) (err error) {
+// unstage keeps the index and the history's limits for Return, and lets git see all that earlier steps changed.
+func (w *Workspace) unstage(ctx context.Context) (err error) {
 	if w.found.shallow, err = saveControls([]string{filepath.Join(w.commonDir, "shallow")}); err != nil {
 		return err
 	}
+	if w.found.index, err = saveControls([]string{filepath.Join(w.gitDir, "index")}); err != nil || w.Head == "" {
+		return err
+	}
+	// This finds the files behind --assume-unchanged, and reports dirty files as a failure.
+	_, _ = w.run(ctx, "update-index", "-q", "--ignore-submodules", "--really-refresh")
+	return w.resetIndex(ctx, w.Head)
+}
+
+func (w *Workspace) noteLeftovers(ctx context.Context) error {
 	entries, err := w.status(ctx)
 	if err != nil {
 		return err
 	}
+	var dirty, dirs []string
 	for _, entry := range entries {
 		if !entry.tracked() {
-			w.markForeign(entry.path)
+			w.markAbove(entry.path)
 		}
-		// Ignored folders are caches and build output, too large to copy.
-		if !strings.HasSuffix(entry.path, "/") {
-			if err := w.leftovers.save(entry.path); err != nil {
-				return err
-			}
+		switch {
+		case strings.HasSuffix(entry.path, "/"):
+			dirs = append(dirs, entry.path)
+			continue
+		case entry.tracked():
+			dirty = append(dirty, entry.path)
+		default:
+			w.foreign[entry.path] = true
+		}
+		if err := w.leftovers.save(entry.path); err != nil {
+			return err
 		}
 	}
-	w.found.index, err = saveControls([]string{filepath.Join(w.gitDir, "index")})
-	return errors.Join(err, w.markSubmodules(ctx))
+	if w.setup, err = findSetup(ctx, w, dirty); err != nil {
+		return err
+	}
+	unborrowed, err := w.borrowSubmodules(ctx)
+	if err != nil {
+		return err
+	}
+	return w.folders.save(append(dirs, unborrowed...))
+}
+
+// borrowSubmodules returns the folders of submodules that hold files, but no repository.
+func (w *Workspace) borrowSubmodules(ctx context.Context) (unborrowed []string, err error) {
+	index, err := w.index(ctx)
+	for name, entry := range index {
+		if entry.Mode != ModeSubmodule {
+			continue
+		}
+		if err := w.submodules.borrow(ctx, w, entry); err != nil {
+			return nil, err
+		}
+		if files, _ := os.ReadDir(filepath.Join(w.Dir, name)); w.submodules[name] == nil && len(files) > 0 {
+			unborrowed = append(unborrowed, name+"/")
+		}
+	}
+	return unborrowed, err
 }
 
 func (w *Workspace) hideCredentials(ctx context.Context) error {
@@ -106,34 +157,21 @@ func (w *Workspace) hideCredentials(ctx context.Context) error {
 	return err
 }
 
-func (w *Workspace) markForeign(name string) {
-	w.foreign[name] = true
+func (w *Workspace) markAbove(name string) {
 	for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "."; dir = path.Dir(dir) {
 		w.holdsForeign[dir+"/"] = true
 	}
 }
 
-// markSubmodules keeps a submodule from being cleared away while a commit without it is shown.
-func (w *Workspace) markSubmodules(ctx context.Context) error {
-	out, err := w.run(ctx, "ls-files", "--stage", "-z")
-	for _, record := range fields(out) {
-		if _, name, _ := strings.Cut(record, "\t"); strings.HasPrefix(record, ModeSubmodule) {
-			w.markForeign(name + "/")
-		}
-	}
-	return err
-}
-
+// isForeign reports whether an earlier step left an untracked path.
 func (w *Workspace) isForeign(name string) bool {
-	for dir := name; dir != "."; dir = path.Dir(strings.TrimSuffix(dir, "/")) {
-		if w.foreign[dir+"/"] {
-			return true
-		}
+	if sub := w.submodules.around(name); sub != nil && !sub.removed {
+		return true
 	}
-	return w.foreign[name]
+	return w.foreign[name] || w.folders.had(name)
 }
 
-// Switch shows another commit. Tracked files that earlier steps changed are set aside until Return.
+// Switch shows another commit.
 func (w *Workspace) Switch(ctx context.Context, commit string) error {
 	if w.Head != "" {
 		if err := w.makeRoomFor(ctx, commit); err != nil {
@@ -151,38 +189,45 @@ func (w *Workspace) Switch(ctx context.Context, commit string) error {
 func (w *Workspace) makeRoomFor(ctx context.Context, commit string) error {
 	added, err := w.run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", w.Head, commit)
 	for _, name := range fields(added) {
-		if _, statErr := w.leftovers.root.Lstat(name); statErr == nil && w.isForeign(name) {
+		if info, statErr := w.leftovers.root.Lstat(name); statErr == nil && !info.IsDir() && w.isForeign(name) {
 			err = errors.Join(err, w.leftovers.save(name))
 			delete(w.foreign, name)
+			w.folders.forget(name)
 		}
 	}
 	return err
 }
 
-// ReadFile reads a regular file of the work tree, or the target of a link.
-func (w *Workspace) ReadFile(name string, limit int64) ([]byte, error) {
-	if target, err := w.leftovers.root.Readlink(name); err == nil {
-		return []byte(target), nil
+// ReadFile reads a file of the work tree, without the set-up, or the target of a link.
+func (w *Workspace) ReadFile(name string) (content []byte, err error) {
+	var file version
+	if setupFile := w.setup.inPlace(name); setupFile != nil {
+		file = setupFile.plain
+	} else if file, err = readVersion(w.leftovers.root, name); err != nil {
+		return nil, err
 	}
-	if info, err := w.leftovers.root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+	switch file.kind {
+	case missing:
 		return nil, nil
-	} else if info.Size() > limit {
+	case oversized:
 		return nil, ErrTooLarge
 	}
-	return w.leftovers.root.ReadFile(name)
+	return []byte(file.content), nil
 }
 
 // Return gives the checkout back with its credential and the files of earlier steps. It shows what
 // it showed at first, or with stay, Head.
 func (w *Workspace) Return(ctx context.Context, stay bool) (err error) {
 	if w.found.commit != "" && !stay {
-		err = errors.Join(w.hidden.restore(), w.Switch(ctx, w.found.commit), w.found.shallow.restore(), w.found.index.restore())
+		err = errors.Join(w.hidden.restore(), w.Switch(ctx, w.found.commit), w.folders.uninstall())
+		err = errors.Join(err, w.found.shallow.restore(), w.found.index.restore())
 		if w.found.ref != "" && err == nil {
 			_, err = w.run(ctx, "update-ref", w.found.ref, w.Head)
 			_, refErr := w.run(ctx, "symbolic-ref", "HEAD", w.found.ref)
 			err = errors.Join(err, refErr)
 		}
 	}
+	err = errors.Join(err, w.submodules.giveBack(ctx, stay))
 	for name := range w.leftovers.files {
 		err = errors.Join(err, w.leftovers.restore(name))
 	}

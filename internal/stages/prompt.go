@@ -63,6 +63,9 @@ func (j Job) promptReport(prompted *command.Outcome, d delivery, repositoryURL s
 	if prompted.Err != nil {
 		return j.Failure(fmt.Errorf("carry out copilotPrompt: %w", prompted.Err))
 	}
+	if err := d.rejected[prompted.Change.Origin]; err != nil && len(d.pushed.Changes) > 0 {
+		return j.Failure(fmt.Errorf("push the change of copilotPrompt: %w", err))
+	}
 	change, delivered := d.pushed.Changes[prompted.Change.Origin]
 	if !delivered {
 		change = prompted.Change

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf16"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
@@ -44,7 +45,16 @@ func (j Job) propose(ctx context.Context, target Target, branch *edit.Branch) (p
 	}
 	pr, err := j.Service.CreatePullRequest(ctx, azdo.NewPullRequest{
 		Source: source, Target: target.Ref, Title: safetext.Line(j.subject(0), azdo.MaxTitle),
-		Description: safetext.CommentWithin(pushed.Changes[origin].Answer, azdo.MaxDescription),
+		Description: j.Host.Secrets.Mask(describeProposal(pushed.Changes[origin])),
 	})
 	return pushed, fmt.Sprintf("A policy protects %s, so the change is in pull request %d.", target.Ref, pr.ID), err
+}
+
+// describeProposal shortens the answer before the notes, which a reviewer can learn nowhere else.
+func describeProposal(change edit.Change) string {
+	notes := safetext.CommentWithin(change.Notes(), azdo.MaxDescription/2)
+	if notes != "" {
+		notes = "\n\n" + notes
+	}
+	return safetext.CommentWithin(change.Answer, azdo.MaxDescription-len(utf16.Encode([]rune(notes)))) + notes
 }

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,19 +9,29 @@ import (
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
 	"adoagent/internal/git"
+	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
 )
 
 // delivery is what became of the commits. A dry run's is zero.
 type delivery struct {
 	pushed edit.Pushed
-	// err is why those that are not in pushed are not in the branch.
+	// rejected says why a change was dropped when the branch had moved.
+	rejected map[marker.Origin]error
+	// err is why the others that are not in pushed are not in the branch.
 	err error
 }
 
+// causeFor says why a change is not in the branch.
+func (d delivery) causeFor(origin marker.Origin) error { return cmp.Or(d.rejected[origin], d.err) }
+
 func (j Job) commitAndPush(ctx context.Context, w work, branch *edit.Branch) (d delivery, report Report) {
 	if ctx.Err() != nil {
-		return delivery{err: context.Cause(ctx)}, j.Failure(context.Cause(ctx))
+		d.err = context.Cause(ctx)
+		if branch != nil {
+			d.err = j.keepAsPatch(ctx, branch, branch.Waiting(), d.err)
+		}
+		return d, j.Failure(d.err)
 	}
 	end, skip := j.stage("Commit and push", skipUnless(branch != nil && len(branch.Waiting()) > 0, "no file was changed"))
 	defer end()
@@ -29,37 +40,62 @@ func (j Job) commitAndPush(ctx context.Context, w work, branch *edit.Branch) (d 
 		return d, report
 	case j.Settings.Agent.DryRun:
 		j.Host.Infof("Dry run: %d commit(s) stay in the checkout.", len(branch.Waiting()))
-		if err := j.attachPatch(ctx, branch); err != nil {
+		if err := j.attachPatch(ctx, branch, branch.Waiting()); err != nil {
 			report = j.Issue(err)
 		}
 		return d, report
 	case w.target.NoPush != nil:
-		return d, j.Issue(j.keepAsPatch(ctx, branch, fmt.Errorf("nothing was pushed: %w", w.target.NoPush)))
+		return d, j.Issue(j.keepAsPatch(ctx, branch, branch.Waiting(), fmt.Errorf("nothing was pushed: %w", w.target.NoPush)))
 	}
-	if d.err = j.checkStillActive(ctx, w.target.PullRequestID); d.err == nil {
+	return j.deliver(ctx, w.target, branch)
+}
+
+// deliver pushes the waiting commits, and keeps as a patch each that does not arrive.
+func (j Job) deliver(ctx context.Context, target Target, branch *edit.Branch) (d delivery, report Report) {
+	branch.AfterRebase = func(ctx context.Context) error { return j.checkStillActive(ctx, target.PullRequestID) }
+	if d.err = j.checkStillActive(ctx, target.PullRequestID); d.err == nil {
 		d.pushed, d.err = branch.Push(ctx)
 	}
-	if errors.Is(d.err, git.ErrPolicy) && w.target.PullRequestID == 0 {
-		var note string
-		if d.pushed, note, d.err = j.propose(ctx, w.target, branch); d.err == nil {
-			j.Host.Print(note)
-			report = Report{Commit: d.pushed.Tip, Sections: []string{safetext.Comment(note)}}
-			if len(branch.Waiting()) > 0 {
-				report = report.And(j.Issue(j.keepAsPatch(ctx, branch, errors.New(note))))
-			}
-			return d, report
+	var note string
+	if errors.Is(d.err, git.ErrPolicy) && target.PullRequestID == 0 {
+		d.pushed, note, d.err = j.propose(ctx, target, branch)
+	}
+	d.rejected, report = j.keepRejected(ctx, branch, d.pushed)
+	report.Commit = d.pushed.Tip
+	switch {
+	case errors.Is(d.err, edit.ErrRejected):
+		d.err = nil
+	case d.err != nil:
+		d.err = j.keepAsPatch(ctx, branch, branch.Waiting(), d.err)
+		return d, report.And(j.Failure(d.err))
+	case note != "":
+		j.Host.Print(note)
+		report.Sections = append(report.Sections, safetext.Comment(note))
+		if len(branch.Waiting()) > 0 {
+			report = report.And(j.Issue(j.keepAsPatch(ctx, branch, branch.Waiting(), errors.New(note))))
+		}
+		return d, report
+	}
+	if d.pushed.Tip != "" {
+		j.Host.Infof("Pushed %.8s to %s.", d.pushed.Tip, branch.Ref)
+	} else if len(d.rejected) == 0 {
+		j.Host.Infof("%s has these changes already.", branch.Ref)
+	}
+	return d, report
+}
+
+// keepRejected gives each rejected change its own patch and cause. The push has failed only if no change
+// arrived; otherwise the reply to each request reports its own failure.
+func (j Job) keepRejected(ctx context.Context, branch *edit.Branch, pushed edit.Pushed) (map[marker.Origin]error, Report) {
+	causes, report := map[marker.Origin]error{}, Report{}
+	for _, rejection := range pushed.Rejected {
+		cause := j.keepAsPatch(ctx, branch, []edit.Change{rejection.Change}, rejection.Err)
+		causes[rejection.Change.Origin] = cause
+		if len(pushed.Changes) == 0 {
+			report = report.And(j.Failure(cause))
 		}
 	}
-	if d.err != nil {
-		d.err = j.keepAsPatch(ctx, branch, d.err)
-		return d, j.Failure(d.err)
-	}
-	if d.pushed.Tip == "" {
-		j.Host.Infof("%s has these changes already.", branch.Ref)
-	} else {
-		j.Host.Infof("Pushed %.8s to %s.", d.pushed.Tip, branch.Ref)
-	}
-	return d, Report{Commit: d.pushed.Tip}
+	return causes, report
 }
 
 // checkStillActive keeps commits off a branch that will never be merged again.
@@ -75,20 +111,26 @@ func (j Job) checkStillActive(ctx context.Context, pullRequestID int) error {
 }
 
 // keepAsPatch saves the commits that could not be pushed, and adds that to the cause.
-func (j Job) keepAsPatch(ctx context.Context, branch *edit.Branch, cause error) error {
-	if len(branch.Waiting()) == 0 {
+func (j Job) keepAsPatch(ctx context.Context, branch *edit.Branch, changes []edit.Change, cause error) error {
+	if len(changes) == 0 {
 		return cause
 	}
-	if err := j.attachPatch(context.WithoutCancel(ctx), branch); err != nil {
+	if err := j.attachPatch(ctx, branch, changes); err != nil {
 		return errors.Join(cause, err)
 	}
-	return fmt.Errorf("%w\nThe commits are kept as a patch in the build's adoagent artifact; apply it with git am --keep-cr", cause)
+	return fmt.Errorf("%w\nThe work is kept as %s in the build's adoagent artifact; apply it with git am --keep-cr",
+		cause, patchName(changes))
 }
 
-func (j Job) attachPatch(ctx context.Context, branch *edit.Branch) error {
-	patch, err := branch.Patch(ctx)
+// attachPatch also runs after a cancellation.
+func (j Job) attachPatch(ctx context.Context, branch *edit.Branch, changes []edit.Change) error {
+	patch, err := branch.Patch(context.WithoutCancel(ctx), changes)
 	if err != nil {
 		return fmt.Errorf("save the commits as a patch: %w", err)
 	}
-	return j.Host.Attach(fmt.Sprintf("adoagent-%.8s.patch", branch.Waiting()[0].Commit), patch)
+	return j.Host.Attach(patchName(changes), patch)
+}
+
+func patchName(changes []edit.Change) string {
+	return fmt.Sprintf("adoagent-%.8s.patch", changes[0].Commit)
 }

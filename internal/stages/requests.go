@@ -130,7 +130,7 @@ func (j Job) reply(ctx context.Context, w work, committed []command.Outcome, d d
 		if change, delivered := d.pushed.Changes[outcome.Change.Origin]; delivered {
 			outcome.Change = change
 		} else {
-			outcome.Err = d.err
+			outcome.Err = d.causeFor(outcome.Change.Origin)
 		}
 		report = report.And(j.answer(lingering, w, outcome))
 	}

@@ -1,0 +1,76 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+var expandedIdent = regexp.MustCompile(`\$Id:[^$\n]*\$`)
+
+// unnormalized reads those blobs that hold what git may take out when it stores the file again: CRLF
+// line ends under text or eol, and an expanded $Id$ under ident.
+func (r *Repo) unnormalized(ctx context.Context, entries []Entry) (map[string]string, error) {
+	blobs := map[string]string{}
+	return blobs, r.scan(ctx, entries, MaxFile, func(entry Entry, _ int, content []byte) bool {
+		if !bytes.Contains(content, []byte{0}) && (bytes.Contains(content, []byte("\r\n")) || expandedIdent.Match(content)) {
+			blobs[entry.Path] = string(content)
+		}
+		return true
+	})
+}
+
+// editBlob makes an edit of the work tree in such a blob, so that its other lines keep their bytes.
+func editBlob(blob string, before, after version) (_ string, ok bool) {
+	normal := func(text string) string {
+		return expandedIdent.ReplaceAllLiteralString(strings.ReplaceAll(text, "\r\n", "\n"), "$Id$")
+	}
+	if !after.isText() || normal(blob) != normal(before.content) {
+		return "", false
+	}
+	edited, _ := merge(before, version{regular, before.executable, blob}, after)
+	return edited.content, true
+}
+
+// storeVerbatim gives files of the index these contents, without converting them. A filter still has its say.
+func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]string) error {
+	if len(contents) == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp(w.leftovers.store, "verbatim-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // Return removes the folder above.
+	var names, files []string
+	for name, content := range contents {
+		file := filepath.Join(dir, strconv.Itoa(len(files)))
+		if err := os.WriteFile(file, []byte(content), 0o600); err != nil {
+			return err
+		}
+		names, files = append(names, name), append(files, file)
+	}
+	blobs, err := w.hashFiles(ctx, files, "-w", "--no-filters")
+	if err != nil {
+		return err
+	}
+	filters, err := w.filters(ctx, names)
+	if err != nil {
+		return err
+	}
+	index, err := w.index(ctx)
+	if err != nil {
+		return err
+	}
+	var entries []Entry
+	for i, name := range names {
+		if entry, tracked := index[name]; tracked && entry.Blob != blobs[i] && filters[name] == "" {
+			entries = append(entries, Entry{name, entry.Mode, blobs[i]})
+		}
+	}
+	return w.setEntries(ctx, entries)
+}
