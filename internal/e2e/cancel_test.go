@@ -58,7 +58,8 @@ func TestCancellingKeepsTheFinishedCommits(t *testing.T) {
 	outcome := w.cancel(build, process)
 	assert.Empty(t, w.Writes(), "no attempt is counted")
 	require.Len(t, outcome.Attachments, 1)
-	w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com", "am", "--keep-cr", outcome.Attachments[0].Path)
+	w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com",
+		"am", "--keep-cr", outcome.Attachments[0].Path)
 	assert.Equal(t, "a.txt\nb.txt", w.git(build, "diff", "--name-only", "HEAD~2"))
 }
 

@@ -21,7 +21,8 @@ git checkout -q -b mine; git add -A; git -c user.name=m -c user.email=m@x commit
 	build := w.prBuild()
 	merge, config := w.git(build, "rev-parse", "HEAD"), read(build.Sources, ".git", "config")
 	w.expect(agent.Succeeded, build, w.agentTask(values{
-		"preCommands": "echo dirty >> lock.json\necho registry > .npmrc\necho n > notes.txt\nmkdir build && echo out > build/out.js\nrm docs/guide.md",
+		"preCommands": "echo dirty >> lock.json\necho registry > .npmrc\necho n > notes.txt\n" +
+			"mkdir build && echo out > build/out.js\nrm docs/guide.md",
 	}))
 
 	commits := w.ourCommits("feature")
@@ -32,7 +33,10 @@ git checkout -q -b mine; git add -A; git -c user.name=m -c user.email=m@x commit
 
 	assert.Equal(t, merge, w.git(build, "rev-parse", "HEAD"))
 	assert.Equal(t, " D docs/guide.md\n M lock.json\n?? .npmrc\n?? notes.txt", w.git(build, "status", "--porcelain"))
-	for file, want := range (values{"lock.json": "v2\ndirty\n", ".npmrc": "registry\n", "notes.txt": "n\n", "build/out.js": "out\n", "main-only.txt": "main\n"}) {
+	for file, want := range (values{
+		"lock.json": "v2\ndirty\n", ".npmrc": "registry\n", "notes.txt": "n\n", "build/out.js": "out\n",
+		"main-only.txt": "main\n",
+	}) {
 		assert.Equal(t, want, read(build.Sources, file))
 	}
 	assert.Equal(t, config, read(build.Sources, ".git", "config"))

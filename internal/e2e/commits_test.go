@@ -20,7 +20,8 @@ func TestAnEditKeepsTheWayAFileIsSaved(t *testing.T) {
 		"wide.rc": "\xff\xfea\x00=\x001\x00", "marked.cs": "\uFEFFone\r\ntwo\r\n",
 	})
 	raised, lettered := w.ask("AI: raise"), w.ask("AI: translate")
-	w.model.On("raise", model.Edit("west.c", "a = 1", "a = 2"), model.Edit("east.c", "a = 1", "a = 2"), model.Edit("wide.rc", "1", "2"),
+	w.model.On("raise", model.Edit("west.c", "a = 1", "a = 2"), model.Edit("east.c", "a = 1", "a = 2"),
+		model.Edit("wide.rc", "1", "2"),
 		model.Bash("rm marked.cs"), model.Create("marked.cs", "one\n2"), model.Say("Raised."))
 	w.model.On("translate", model.Edit("west.c", "int a", "int höhe"), model.Say("Translated."))
 	w.run(agent.SucceededWithIssues, values{"verifyCommands": `! grep "$(printf '\357\277\275')" west.c east.c wide.rc`})
@@ -53,7 +54,8 @@ func TestTheChecksSeeTheCommitAndTheSetUp(t *testing.T) {
 	id := w.ask("AI: release")
 	w.model.On("release", model.Compute(func(model.Turn) model.Step {
 		if len(w.model.Prompts()) == 1 {
-			return model.Bash("grep -q Token .npmrc && sed -i s/true/false/ .npmrc; echo r > build/release.sh; echo n > build/notes")
+			return model.Bash("grep -q Token .npmrc && sed -i s/true/false/ .npmrc; " +
+				"echo r > build/release.sh; echo n > build/notes")
 		}
 		return model.Bash("echo r > build/release.sh; git add -f --chmod=+x build/release.sh")
 	}), model.Say("Written."))
@@ -89,11 +91,13 @@ func TestASubmodulesPointerIsPushed(t *testing.T) {
 	w := newWorld(t)
 	build := w.checkout(agent.Options{PullRequest: w.pr})
 	library := w.TempDir()
-	commit := []string{"-C", library, "-c", "user.name=Contributor", "-c", "user.email=c@example.com", "commit", "--allow-empty", "-m", "A version"}
+	commit := []string{"-C", library, "-c", "user.name=Contributor", "-c", "user.email=c@example.com", "commit",
+		"--allow-empty", "-m", "A version"}
 	w.git(build, "init", "-b", "main", library)
 	w.git(build, commit...)
 	w.ask("AI: add the library")
-	w.model.On("add the library", model.Bash("git -c protocol.file.allow=always submodule add "+library+" lib"), model.Say("Added."))
+	w.model.On("add the library", model.Bash("git -c protocol.file.allow=always submodule add "+library+" lib"),
+		model.Say("Added."))
 	id := w.ask("AI: upgrade")
 	w.model.On("upgrade", model.Do(func() { w.git(build, commit...) }),
 		model.Bash("git -C lib pull -q; echo x > lib/hack; echo adapted > app/tax.js"), model.Say("Upgraded."))

@@ -96,7 +96,8 @@ func (b *Branch) Landed(ctx context.Context, origin marker.Origin) (Change, bool
 		return Change{}, false
 	}
 	change := readChange(commit)
-	change.Files, _ = b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID) // The oldest fetched commit has no parent here.
+	// The oldest fetched commit has no parent here.
+	change.Files, _ = b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID)
 	return change, true
 }
 
@@ -123,7 +124,8 @@ func (b *Branch) commit(ctx context.Context, change Change, snapshot git.Snapsho
 	if len(snapshot.Changed) == 0 {
 		return change, err
 	}
-	if err := b.workspace.Commit(ctx, change.message+change.trailers(change.editor.Secrets), b.author, b.replaces); err != nil {
+	message := change.message + change.trailers(change.editor.Secrets)
+	if err := b.workspace.Commit(ctx, message, b.author, b.replaces); err != nil {
 		return change, err
 	}
 	change.Commit, b.replaces = b.workspace.Head, ""

@@ -69,8 +69,9 @@ func (e Editor) verifyAgain(ctx context.Context, workspace *git.Workspace, tree 
 }
 
 func fixPrompt(request Request, failure string, leftOut []string) string {
-	prompt := "Your change fails the team's checks. Find the cause and fix it, without weakening the checks or giving up " +
-		"the request. Then give your answer again, for the whole change.\n\n" + safetext.Tagged("check_output", failure)
+	prompt := "Your change fails the team's checks. Find the cause and fix it, without weakening the checks " +
+		"or giving up the request. Then give your answer again, for the whole change.\n\n" +
+		safetext.Tagged("check_output", failure)
 	if len(leftOut) > 0 {
 		prompt += "These were undone before the checks, since they would not be committed. " +
 			"If a new, ignored file belongs in the commit, write it again and stage it with `git add -f`.\n" +

@@ -163,7 +163,8 @@ func (e Editor) checkForSecrets(ctx context.Context, workspace *git.Workspace, s
 	for _, path := range snapshot.Changed {
 		content, err := workspace.ReadFile(path)
 		if errors.Is(err, git.ErrTooLarge) {
-			return fmt.Errorf("%s is over %d MiB, too large to check for secrets, so nothing was committed: add such a file yourself", path, git.MaxFile>>20)
+			return fmt.Errorf("%s is over %d MiB, too large to check for secrets, so nothing was committed: "+
+				"add such a file yourself", path, git.MaxFile>>20)
 		} else if err != nil {
 			return fmt.Errorf("check %s for secrets: %w", path, err)
 		}

@@ -26,8 +26,8 @@ type note struct {
 
 func (c *Change) notes() []note {
 	return []note{
-		{&c.LeftOut, "Adoagent-Left-Out: ", "Not committed, and undone, because git ignores them, an earlier step wrote them, " +
-			"they belong to another repository, or they changed only in git's index:"},
+		{&c.LeftOut, "Adoagent-Left-Out: ", "Not committed, and undone, because git ignores them, " +
+			"an earlier step wrote them, they belong to another repository, or they changed only in git's index:"},
 		{&c.Unrestored, "Adoagent-Not-Put-Back: ", "Changed outside the commit, and not put back, " +
 			"because these folders hold installed packages or are too large to copy:"},
 		{&c.Resaved, "Adoagent-Saved-As-Before: ", "Saved with the encoding and the line ends that they had before; " +

@@ -33,21 +33,26 @@ func newClones(t *testing.T, checks string) *clones {
 	t.Parallel()
 	c := &clones{T: t, home: t.TempDir()}
 	c.env = proc.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + c.home, "GIT_CONFIG_NOSYSTEM=1"}
-	c.sh(".", `printf '[user]\nname=T\nemail=t@example.com\n' > .gitconfig; git init -q --bare -b main remote; git clone -q remote theirs
+	c.sh(".", `printf '[user]\nname=T\nemail=t@example.com\n' > .gitconfig
+git init -q --bare -b main remote; git clone -q remote theirs
 cd theirs; seq 9 > shared; seq 9 > rc; printf '1\r\n2\r\n3\r\n4\r\n' > run.bat; git add -A; git commit -qm start
-echo '*.bat text eol=crlf' > .gitattributes; git add .gitattributes; git commit -qm attributes; git push -q origin HEAD:main
+echo '*.bat text eol=crlf' > .gitattributes; git add .gitattributes; git commit -qm attributes
+git push -q origin HEAD:main
 git clone -q ../remote ../ours; echo token >> ../ours/rc`)
-	c.editor = &Editor{Secrets: &safetext.Secrets{}, Timeout: time.Minute, Checks: Checks{Commands: checks, Env: c.env, OnOutput: func(string) {}}}
+	c.editor = &Editor{Secrets: &safetext.Secrets{}, Timeout: time.Minute, Checks: Checks{Commands: checks, Env: c.env,
+		OnOutput: func(string) {}}}
 	c.branch = c.open("ours")
 	return c
 }
 
 func (c *clones) open(dir string) *Branch {
-	repo, err := git.Open(c.Context(), filepath.Join(c.home, dir), c.env, git.Remote{URL: filepath.Join(c.home, "remote")})
+	repo, err := git.Open(c.Context(), filepath.Join(c.home, dir), c.env, git.Remote{URL: filepath.Join(c.home,
+		"remote")})
 	require.NoError(c, err)
 	workspace, err := repo.Borrow(c.Context(), c.TempDir())
 	require.NoError(c, err)
-	branch, err := OpenBranch(c.Context(), workspace, "refs/heads/main", git.Author{Name: "Agent", Email: "agent@example.com"})
+	branch, err := OpenBranch(c.Context(), workspace, "refs/heads/main", git.Author{Name: "Agent",
+		Email: "agent@example.com"})
 	require.NoError(c, err)
 	return branch
 }
@@ -91,14 +96,20 @@ func TestPushAfterTheBranchMoved(t *testing.T) {
 			second: "echo x > caller", theirs: "git rm -q shared", checks: "test ! -e caller -o -e shared",
 			subjects: "theirs thread1 thread3", rejection: "does not pass verifyCommands",
 		},
-		"the same change": {second: "echo x > same", theirs: "echo x > same; git add same", subjects: "theirs thread1 thread3"},
-		"a renamed file":  {second: "sed -i s/5/ours/ shared", theirs: "git mv shared moved", subjects: "theirs thread1 thread2 thread3"},
+		"the same change": {
+			second: "echo x > same", theirs: "echo x > same; git add same", subjects: "theirs thread1 thread3",
+		},
+		"a renamed file": {
+			second: "sed -i s/5/ours/ shared", theirs: "git mv shared moved", subjects: "theirs thread1 thread2 thread3",
+		},
 		"a file with set-up": {
-			second: "sed -i s/1/ours/ rc", theirs: "sed -i s/5/theirs/ rc; git add rc", checks: "grep token rc\ngrep theirs rc",
+			second: "sed -i s/1/ours/ rc", theirs: "sed -i s/5/theirs/ rc; git add rc",
+			checks:   "grep token rc\ngrep theirs rc",
 			subjects: "theirs thread1 thread2 thread3",
 		},
 		"a file that git calls dirty": {
-			second: "sed -i s/1/ours/ run.bat", theirs: "git rm -q shared", checks: "touch run.bat", subjects: "theirs thread1 thread2 thread3",
+			second: "sed -i s/1/ours/ run.bat", theirs: "git rm -q shared", checks: "touch run.bat",
+			subjects: "theirs thread1 thread2 thread3",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -164,7 +175,8 @@ func TestNotesComeBackFromTheCommit(t *testing.T) {
 	for i := range 60 {
 		leftOut = append(leftOut, fmt.Sprint("file", i))
 	}
-	change := c.commit(1, "echo 1 > first", Change{Answer: "Done.", LeftOut: leftOut, Unrestored: []string{"dist/"}, Resaved: []string{"ä.c"}})
+	change := c.commit(1, "echo 1 > first", Change{Answer: "Done.", LeftOut: leftOut, Unrestored: []string{"dist/"},
+		Resaved: []string{"ä.c"}})
 	_, err := c.branch.Push(t.Context())
 	require.NoError(t, err)
 	assert.NotRegexp(t, `#12|\[skip`, c.sh("remote", "git log -1"))
@@ -172,7 +184,8 @@ func TestNotesComeBackFromTheCommit(t *testing.T) {
 
 	later := c.open("theirs")
 	landed, _ := later.Landed(t.Context(), change.Origin)
-	start, err := FindStart(t.Context(), later.workspace.Repo, Goal{Ref: later.Ref, Target: later.Ref, Origins: []marker.Origin{change.Origin}})
+	start, err := FindStart(t.Context(), later.workspace.Repo, Goal{Ref: later.Ref, Target: later.Ref,
+		Origins: []marker.Origin{change.Origin}})
 	require.NoError(t, err)
 	for _, recovered := range []Change{landed, start.Landed} {
 		assert.Equal(t, change.Notes(), recovered.Notes())

@@ -16,12 +16,14 @@ const (
 )
 
 var (
-	namesEncoding = regexp.MustCompile(`(?i)\b(utf-?(8|16)\w*|unicode|bom|byte.order.mark|re-?encode|file encoding|iconv|` +
-		`code ?page|(windows-|cp)\d{3,4}|iso.?8859|latin-?1|shift.?jis|gbk|fffd)\b|\x{FFFD}`)
-	namesLineEnds = regexp.MustCompile(`(?i)\b(cr.?lf|lf|eol|line.?(end(ing)?|break|terminator|feed)s?|carriage.returns?|` +
-		`dos2unix|unix2dos|(final|trailing|last) new.?lines?|new.?line at|editorconfig|prettier|reformat|formatter)\b`)
+	namesEncoding = regexp.MustCompile(`(?i)\b(utf-?(8|16)\w*|unicode|bom|byte.order.mark|re-?encode|` +
+		`file encoding|iconv|code ?page|(windows-|cp)\d{3,4}|iso.?8859|latin-?1|shift.?jis|gbk|fffd)\b|\x{FFFD}`)
+	namesLineEnds = regexp.MustCompile(`(?i)\b(cr.?lf|lf|eol|line.?(end(ing)?|break|terminator|feed)s?|` +
+		`carriage.returns?|dos2unix|unix2dos|(final|trailing|last) new.?lines?|new.?line at|` +
+		`editorconfig|prettier|reformat|formatter)\b`)
 	// sparing finds a clause that names something in order to have it left alone.
-	sparing = regexp.MustCompile(`(?i)\b(keep|preserv|retain|leave|mind\b|don.t|do not|never|without (chang|touch|alter))[^.,;\n]*`)
+	sparing = regexp.MustCompile(`(?i)\b(keep|preserv|retain|leave|mind\b|don.t|do not|never|` +
+		`without (chang|touch|alter))[^.,;\n]*`)
 
 	errUnrepairable = errors.New("the edit destroyed characters that cannot be put back")
 )
@@ -101,7 +103,10 @@ func keepText(old, edited savedText, meant conversion) (savedText, error) {
 	damaged := gainsReplacements(old.text, edited.text)
 	recoded := !damaged && isRecoded(old.text, edited.text)
 	onlyConverted := !damaged && slices.EqualFunc(before, after, func(a, b line) bool {
-		return a.text == b.text || recoded && foreignRun.ReplaceAllString(a.text, "") == foreignRun.ReplaceAllString(b.text, "")
+		if !recoded {
+			return a.text == b.text
+		}
+		return foreignRun.ReplaceAllString(a.text, "") == foreignRun.ReplaceAllString(b.text, "")
 	})
 	if onlyConverted {
 		return edited, nil
@@ -115,7 +120,7 @@ func keepText(old, edited savedText, meant conversion) (savedText, error) {
 			return edited, errors.New("the edit left bytes in it that are not UTF-8")
 		}
 	}
-	kept := keptLines{before: before, after: after, checkLetters: !(recoded && meant.encoding), keepEnds: !meant.lineEnds}
+	kept := keptLines{before: before, after: after, checkLetters: !recoded || !meant.encoding, keepEnds: !meant.lineEnds}
 	var err error
 	edited.text, err = kept.join()
 	return edited, err

@@ -12,8 +12,8 @@ import (
 // maxPointer is the size that the Git LFS specification allows a pointer.
 const maxPointer = 1024
 
-// filters gives the filter attribute of those paths that have one.
-func (r *Repo) filters(ctx context.Context, paths []string) (map[string]string, error) {
+// filtersOf gives the filter attribute of those paths that have one.
+func filtersOf(ctx context.Context, r *Repo, paths []string) (map[string]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -30,11 +30,11 @@ func (r *Repo) filters(ctx context.Context, paths []string) (map[string]string, 
 // CheckFilters refuses files of the last snapshot that should have gone through Git LFS or an encrypting
 // filter. Where a filter is not set up, git stores the raw file without a word.
 func (w *Workspace) CheckFilters(ctx context.Context, paths []string) error {
-	filters, err := w.filters(ctx, paths)
+	filters, err := filtersOf(ctx, w.Repo, paths)
 	if err != nil || len(filters) == 0 {
 		return err
 	}
-	index, err := w.index(ctx)
+	index, err := w.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (w *Workspace) CheckFilters(ctx context.Context, paths []string) error {
 		case !isFileMode(index[name].Mode):
 		case filter == "lfs":
 			large = append(large, index[name])
-		case strings.Contains(filter, "crypt") && !w.hasFilter(ctx, filter):
+		case strings.Contains(filter, "crypt") && !hasFilter(ctx, w.Repo, filter):
 			return fmt.Errorf("%s must be encrypted by the filter %s, which is not set up here, so nothing was committed: "+
 				"set it up in preCommands", name, filter)
 		}
@@ -60,7 +60,7 @@ func (w *Workspace) CheckFilters(ctx context.Context, paths []string) error {
 	return errors.Join(err, raw)
 }
 
-func (r *Repo) hasFilter(ctx context.Context, name string) bool {
+func hasFilter(ctx context.Context, r *Repo, name string) bool {
 	entries, _ := r.configuration(ctx) // Without it, no filter is known.
 	return slices.ContainsFunc(entries, func(entry configEntry) bool {
 		return entry.Name == "filter."+name+".clean" || entry.Name == "filter."+name+".process"

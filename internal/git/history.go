@@ -60,8 +60,8 @@ func (r *Repo) Show(ctx context.Context, commit, name string) []byte {
 func (r *Repo) Patch(ctx context.Context, commits []string) (string, error) {
 	var patch strings.Builder
 	for _, commit := range commits {
-		args := []string{"format-patch", "--stdout", "--binary", "--no-signature", "--no-cover-letter", "--src-prefix=a/", "--dst-prefix=b/",
-			"--ignore-submodules=none", "--submodule=short", "-1", commit}
+		args := []string{"format-patch", "--stdout", "--binary", "--no-signature", "--no-cover-letter",
+			"--src-prefix=a/", "--dst-prefix=b/", "--ignore-submodules=none", "--submodule=short", "-1", commit}
 		if err := r.stream(ctx, call{args: args}, &patch); err != nil {
 			return "", err
 		}
@@ -116,7 +116,8 @@ func (w *Workspace) cherryPick(ctx context.Context, commit string, author Author
 	if err != nil {
 		return "", err
 	}
-	_, err = w.output(ctx, call{args: []string{"cherry-pick", "--no-commit", "--mainline=1", commit}, env: author.variables()})
+	args := []string{"cherry-pick", "--no-commit", "--mainline=1", commit}
+	_, err = w.output(ctx, call{args: args, env: author.variables()})
 	if err == nil {
 		return w.run(ctx, "write-tree")
 	}

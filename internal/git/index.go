@@ -17,9 +17,14 @@ func isFileMode(mode string) bool { return mode == modeFile || mode == modeExecu
 // terminated is the input for a -z option.
 func terminated(records []string) string { return strings.Join(records, "\x00") + "\x00" }
 
-// index lists the index by path.
-func (r *Repo) index(ctx context.Context) (map[string]Entry, error) {
-	out, err := r.run(ctx, "ls-files", "--stage", "-z")
+// index is what a repository has staged.
+type index struct{ repo *Repo }
+
+func (r *Repo) index() index { return index{r} }
+
+// list gives the entries by their paths.
+func (x index) list(ctx context.Context) (map[string]Entry, error) {
+	out, err := x.repo.run(ctx, "ls-files", "--stage", "-z")
 	entries := map[string]Entry{}
 	for _, record := range fields(out) {
 		header, name, _ := strings.Cut(record, "\t")
@@ -29,33 +34,33 @@ func (r *Repo) index(ctx context.Context) (map[string]Entry, error) {
 	return entries, err
 }
 
-// staged lists how the index differs from a tree.
-func (r *Repo) staged(ctx context.Context, tree string, options ...string) ([]FileChange, error) {
+// changesSince lists how the index differs from a tree.
+func (x index) changesSince(ctx context.Context, tree string, options ...string) ([]FileChange, error) {
 	args := []string{"diff-index", "--cached", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", "--diff-filter=u"}
-	out, err := r.run(ctx, slices.Concat(args, options, []string{tree, "--"})...)
+	out, err := x.repo.run(ctx, slices.Concat(args, options, []string{tree, "--"})...)
 	if err != nil {
 		return nil, err
 	}
 	return parseChanges(out), nil
 }
 
-// resetIndex makes the index hold a tree, and leaves the files alone.
-func (r *Repo) resetIndex(ctx context.Context, tree string) error {
-	_, err := r.run(ctx, "reset", "--quiet", tree, "--", ".")
+// reset makes the index hold a tree, and leaves the files alone.
+func (x index) reset(ctx context.Context, tree string) error {
+	_, err := x.repo.run(ctx, "reset", "--quiet", tree, "--", ".")
 	return err
 }
 
-func (r *Repo) updateIndex(ctx context.Context, paths []string, options ...string) error {
+func (x index) update(ctx context.Context, paths []string, options ...string) error {
 	if len(paths) == 0 {
 		return nil
 	}
 	args := slices.Concat([]string{"update-index"}, options, []string{"-z", "--stdin"})
-	_, err := r.output(ctx, call{args: args, input: terminated(paths)})
+	_, err := x.repo.output(ctx, call{args: args, input: terminated(paths)})
 	return err
 }
 
-// setEntries writes entries into the index, whatever the work tree holds.
-func (r *Repo) setEntries(ctx context.Context, entries []Entry) error {
+// set writes entries into the index, whatever the work tree holds.
+func (x index) set(ctx context.Context, entries []Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -63,12 +68,12 @@ func (r *Repo) setEntries(ctx context.Context, entries []Entry) error {
 	for i, entry := range entries {
 		records[i] = fmt.Sprintf("%s %s\t%s", entry.Mode, entry.Blob, entry.Path)
 	}
-	_, err := r.output(ctx, call{args: []string{"update-index", "-z", "--index-info"}, input: terminated(records)})
+	_, err := x.repo.output(ctx, call{args: []string{"update-index", "-z", "--index-info"}, input: terminated(records)})
 	return err
 }
 
 // hashFiles gives the id that each file has as a blob.
-func (r *Repo) hashFiles(ctx context.Context, paths []string, options ...string) ([]string, error) {
+func hashFiles(ctx context.Context, r *Repo, paths []string, options ...string) ([]string, error) {
 	if len(paths) == 0 {
 		return nil, nil
 	}
@@ -77,6 +82,7 @@ func (r *Repo) hashFiles(ctx context.Context, paths []string, options ...string)
 	for _, name := range paths {
 		input.WriteString(`"` + quote.Replace(name) + "\"\n")
 	}
-	out, err := r.output(ctx, call{args: append([]string{"hash-object", "--stdin-paths"}, options...), input: input.String()})
+	args := append([]string{"hash-object", "--stdin-paths"}, options...)
+	out, err := r.output(ctx, call{args: args, input: input.String()})
 	return strings.Fields(out), err
 }

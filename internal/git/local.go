@@ -75,7 +75,8 @@ func (s *Store) Capture(ctx context.Context, checkout *Repo, withhold func(path 
 	if err != nil {
 		return "", err
 	}
-	if err := r.updateIndex(ctx, slices.DeleteFunc(fields(out), withhold), "--add", "--remove", "--replace"); err != nil {
+	untracked := slices.DeleteFunc(fields(out), withhold)
+	if err := r.index().update(ctx, untracked, "--add", "--remove", "--replace"); err != nil {
 		return "", err
 	}
 	return r.run(ctx, "write-tree")

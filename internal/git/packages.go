@@ -10,7 +10,9 @@ import (
 func manifestsOf(folder string) []string {
 	switch path.Base(folder) {
 	case "node_modules":
-		return []string{"package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock*"}
+		return []string{
+			"package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock*",
+		}
 	case ".venv", "venv", "env":
 		return []string{"*requirements*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile*", "poetry.lock", "uv.lock"}
 	case "vendor":

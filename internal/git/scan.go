@@ -36,7 +36,8 @@ func (r *Repo) scan(ctx context.Context, entries []Entry, maxSize int, visit fun
 		config := []Option{{"core.deltaBaseCacheLimit", "256m"}}
 		// Git writes a page at a time; handing each to the reader would keep both waiting.
 		batched := bufio.NewWriterSize(writer, scanBuffer)
-		err := r.stream(ctx, call{config: config, args: []string{"cat-file", "--batch", "--buffer"}, input: ids.String()}, batched)
+		args := []string{"cat-file", "--batch", "--buffer"}
+		err := r.stream(ctx, call{config: config, args: args, input: ids.String()}, batched)
 		_ = writer.CloseWithError(cmp.Or(err, batched.Flush()))
 	}()
 	defer func() { stop(); _ = reader.Close(); <-ended }()

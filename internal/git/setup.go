@@ -125,6 +125,20 @@ func (s setup) copiedInto(before, after version) bool {
 	return false
 }
 
+// movedInto returns the set-up file that is gone, and whose set-up a new file holds, or nil. Git may miss
+// such a move, since it compares with the file that lacks the set-up.
+func (s setup) movedInto(root *os.Root, added version) *setupFile {
+	for name, file := range s {
+		if _, err := root.Lstat(name); err == nil || !file.shown.isText() || len(file.lines) == 0 {
+			continue
+		}
+		if file.isIn(lineSet(added.content)) {
+			return file
+		}
+	}
+	return nil
+}
+
 func (f *setupFile) isIn(lines map[string]bool) bool {
 	for _, line := range f.lines {
 		if !lines[line] {

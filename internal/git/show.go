@@ -48,7 +48,8 @@ func (w *Workspace) reclaim() error {
 		return err
 	}
 	for _, name := range []string{
-		"index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer",
+		"index.lock", "HEAD.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD",
+		"rebase-merge", "rebase-apply", "sequencer",
 	} {
 		if err := os.RemoveAll(filepath.Join(w.gitDir, name)); err != nil {
 			return err
@@ -63,7 +64,7 @@ func (w *Workspace) Discard(ctx context.Context, tree string) error {
 		return err
 	}
 	// Whatever was staged would be deleted otherwise, also a file of an earlier step.
-	if err := w.resetIndex(ctx, w.shown); err != nil {
+	if err := w.index().reset(ctx, w.shown); err != nil {
 		return err
 	}
 	if err := w.submodules.discard(ctx); err != nil {
@@ -85,7 +86,7 @@ func (w *Workspace) show(ctx context.Context, tree string) error {
 		return err
 	}
 	w.shown = tree
-	index, err := w.index(ctx)
+	index, err := w.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func (w *Workspace) revealChanges(ctx context.Context, index map[string]Entry) e
 	if err != nil || len(hidden) == 0 {
 		return err
 	}
-	if err := w.updateIndex(ctx, hidden, "--no-skip-worktree"); err != nil {
+	if err := w.index().update(ctx, hidden, "--no-skip-worktree"); err != nil {
 		return err
 	}
 	_, err = w.output(ctx, call{args: []string{"checkout-index", "--index", "-z", "--stdin"}, input: terminated(hidden)})

@@ -52,15 +52,15 @@ func (s *staging) restart(ctx context.Context) (err error) {
 		}
 		maps.DeleteFunc(s.wanted, func(name string, _ FileChange) bool { return sinceHead[name] == FileChange{} })
 	}
-	if err := s.w.resetIndex(ctx, s.w.shown); err != nil {
+	if err := s.w.index().reset(ctx, s.w.shown); err != nil {
 		return err
 	}
-	s.shown, err = s.w.index(ctx)
+	s.shown, err = s.w.index().list(ctx)
 	return err
 }
 
 func (s *staging) stagedByPath(ctx context.Context, tree string) (map[string]FileChange, error) {
-	changes, err := s.w.staged(ctx, tree, "--no-renames")
+	changes, err := s.w.index().changesSince(ctx, tree, "--no-renames")
 	byPath := map[string]FileChange{}
 	for _, change := range changes {
 		byPath[cmp.Or(change.New.Path, change.Old.Path)] = change
@@ -101,7 +101,7 @@ func (s *staging) untrack(ctx context.Context) error {
 
 func (s *staging) remove(ctx context.Context, names []string) error {
 	s.changed = append(s.changed, names...)
-	return s.w.updateIndex(ctx, names, "--force-remove")
+	return s.w.index().update(ctx, names, "--force-remove")
 }
 
 // renormalize takes content that was staged for a file whose bytes are as before. git add --renormalize does
@@ -119,7 +119,7 @@ func (s *staging) renormalize(ctx context.Context) error {
 		s.leftOut = append(s.leftOut, names...)
 		return nil
 	}
-	blobs, err := s.w.hashFiles(ctx, names)
+	blobs, err := hashFiles(ctx, s.w.Repo, names)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (s *staging) renormalize(ctx context.Context) error {
 			s.leftOut = append(s.leftOut, name)
 		}
 	}
-	return s.w.setEntries(ctx, entries)
+	return s.w.index().set(ctx, entries)
 }
 
 // addModes follows git update-index --chmod.
@@ -145,7 +145,7 @@ func (s *staging) addModes(ctx context.Context) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	index, err := s.w.index(ctx)
+	index, err := s.w.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -155,5 +155,5 @@ func (s *staging) addModes(ctx context.Context) error {
 			entries = append(entries, Entry{entry.Path, entry.Mode, now.Blob})
 		}
 	}
-	return s.w.setEntries(ctx, entries)
+	return s.w.index().set(ctx, entries)
 }

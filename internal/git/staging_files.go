@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -94,7 +95,7 @@ func (s *staging) readDirtyFiles(ctx context.Context, dirty []string) error {
 	for i, name := range dirty {
 		entries[i] = s.shown[name]
 	}
-	blobs, err := s.w.unnormalized(ctx, entries)
+	blobs, err := readUnnormalized(ctx, s.w.Repo, entries)
 	if err != nil {
 		return err
 	}
@@ -165,7 +166,7 @@ func (s *staging) addFiles(ctx context.Context) error {
 			added = append(added, name)
 		}
 	}
-	if err := s.w.updateIndex(ctx, slices.Sorted(maps.Keys(s.written)), "--add", "--remove", "--replace"); err != nil {
+	if err := s.w.index().update(ctx, slices.Sorted(maps.Keys(s.written)), "--add", "--remove", "--replace"); err != nil {
 		return err
 	}
 	if err := s.repairNewFiles(ctx, added); err != nil || s.changesAttributes() {
@@ -179,7 +180,7 @@ func (s *staging) repairNewFiles(ctx context.Context, added []string) error {
 	if len(added) == 0 {
 		return nil
 	}
-	moves, err := s.w.staged(ctx, s.w.shown, "--find-renames=40%", "-l1000")
+	moves, err := s.w.index().changesSince(ctx, s.w.shown, "--find-renames=40%", "-l1000")
 	if err != nil {
 		return err
 	}
@@ -205,10 +206,10 @@ func (s *staging) repairNewFiles(ctx context.Context, added []string) error {
 			rewritten = append(rewritten, name)
 		}
 	}
-	if err := s.w.updateIndex(ctx, dropped, "--force-remove"); err != nil {
+	if err := s.w.index().update(ctx, dropped, "--force-remove"); err != nil {
 		return err
 	}
-	return s.w.updateIndex(ctx, rewritten)
+	return s.w.index().update(ctx, rewritten)
 }
 
 func (s *staging) repairNewFile(ctx context.Context, name string, old Entry) (changed bool, err error) {
@@ -218,11 +219,15 @@ func (s *staging) repairNewFile(ctx context.Context, name string, old Entry) (ch
 	}
 	var before version
 	setupFile := s.w.setup.inPlace(old.Path)
+	if old.Path == "" {
+		setupFile = s.w.setup.movedInto(s.w.leftovers.root, now)
+	}
 	if setupFile != nil {
 		before = setupFile.shown
 	} else if isFileMode(old.Mode) {
 		var content strings.Builder
-		if err := s.w.stream(ctx, call{args: []string{"cat-file", "--filters", s.w.shown + ":" + old.Path}}, &content); err != nil {
+		args := []string{"cat-file", "--filters", s.w.shown + ":" + old.Path}
+		if err := s.w.stream(ctx, call{args: args}, &content); err != nil {
 			return false, err
 		}
 		before = version{kind: regular, content: content.String()}
@@ -232,8 +237,10 @@ func (s *staging) repairNewFile(ctx context.Context, name string, old Entry) (ch
 		return false, err
 	}
 	if setupFile != nil {
-		if plain, ok := setupFile.without(final); ok {
-			final = plain
+		var ok bool
+		if final, ok = setupFile.without(final); !ok {
+			return false, fmt.Errorf("%s was moved together with what an earlier step wrote into it, "+
+				"and that cannot be taken out again: move the file by hand", name)
 		}
 	}
 	return final != now, s.take(name, version{}, now, final)

@@ -25,7 +25,7 @@ func (s *staging) addPointers(ctx context.Context) error {
 	for name, change := range s.wanted {
 		switch {
 		case change.New.Mode != ModeSubmodule || change.Old.Mode == ModeSubmodule:
-		case s.w.declaresSubmodule(ctx, name):
+		case declaresSubmodule(ctx, s.w.Repo, name):
 			names = append(names, name)
 		default: // git add --all takes any clone for a submodule.
 			s.leftOut = append(s.leftOut, name+"/")
@@ -53,7 +53,7 @@ func (s *staging) addPointers(ctx context.Context) error {
 			entries, s.changed = append(entries, Entry{name, ModeSubmodule, commit}), append(s.changed, name)
 		}
 	}
-	return s.w.setEntries(ctx, entries)
+	return s.w.index().set(ctx, entries)
 }
 
 // pointerOfBorrowed is empty if the submodule has not moved.
@@ -71,8 +71,9 @@ func (s *staging) pointerOfBorrowed(ctx context.Context, name string) (string, e
 	case commit == "" || commit == sub.Head:
 		commit = ""
 	case !sub.has(ctx, commit):
-		return "", fmt.Errorf("it lacks commit %.8s, so its new pointer cannot be checked: ask for that to be fetched first", commit)
-	case !sub.cameFromRemote(ctx, commit, sub.known):
+		return "", fmt.Errorf("it lacks commit %.8s, so its new pointer cannot be checked: "+
+			"ask for that to be fetched first", commit)
+	case !cameFromRemote(ctx, sub.Repo, commit, sub.known):
 		commit, s.leftOut = "", append(s.leftOut, name+"/")
 	case checkedOut:
 		sub.Head, sub.shown = commit, commit
@@ -103,16 +104,16 @@ func (s *staging) pointerOfUnborrowed(ctx context.Context, name string) (string,
 	if head != "" && (head != recorded || commit == "") {
 		commit = head
 	}
-	if commit != recorded && repo.has(ctx, commit) && !repo.cameFromRemote(ctx, commit, nil) {
+	if commit != recorded && repo.has(ctx, commit) && !cameFromRemote(ctx, repo, commit, nil) {
 		return "", nil
 	}
-	if commit == head && repo.isPristine(ctx) {
+	if commit == head && isPristine(ctx, repo) {
 		dir.kept = keptUntilRollback
 	}
 	return commit, nil
 }
 
-func (r *Repo) declaresSubmodule(ctx context.Context, name string) bool {
+func declaresSubmodule(ctx context.Context, r *Repo, name string) bool {
 	entries, _ := r.configuration(ctx, "--file", ".gitmodules") // There may be no such file.
 	return slices.ContainsFunc(entries, func(entry configEntry) bool {
 		return strings.HasSuffix(entry.Name, ".path") && entry.Value == name
@@ -121,7 +122,7 @@ func (r *Repo) declaresSubmodule(ctx context.Context, name string) bool {
 
 // cameFromRemote reports whether a commit was fetched, or is in the history of the known ones. A pointer to
 // one that was made here would lead nowhere for everybody else.
-func (r *Repo) cameFromRemote(ctx context.Context, commit string, known []string) bool {
+func cameFromRemote(ctx context.Context, r *Repo, commit string, known []string) bool {
 	var input strings.Builder
 	fetched, _ := os.ReadFile(filepath.Join(r.gitDir, "FETCH_HEAD"))
 	for _, line := range slices.AppendSeq(slices.Clone(known), strings.Lines(string(fetched))) {
@@ -135,7 +136,7 @@ func (r *Repo) cameFromRemote(ctx context.Context, commit string, known []string
 
 // isPristine reports whether a repository is a plain clone without edits. It does not ask git about the files
 // of one whose configuration could name a program.
-func (r *Repo) isPristine(ctx context.Context) bool {
+func isPristine(ctx context.Context, r *Repo) bool {
 	entries, err := r.configuration(ctx)
 	for _, entry := range entries {
 		section, _, _ := strings.Cut(entry.Name, ".")

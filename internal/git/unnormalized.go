@@ -12,9 +12,9 @@ import (
 
 var expandedIdent = regexp.MustCompile(`\$Id:[^$\n]*\$`)
 
-// unnormalized reads those blobs that hold what git may take out when it stores the file again: CRLF
+// readUnnormalized reads those blobs that hold what git may take out when it stores the file again: CRLF
 // line ends under text or eol, and an expanded $Id$ under ident.
-func (r *Repo) unnormalized(ctx context.Context, entries []Entry) (map[string]string, error) {
+func readUnnormalized(ctx context.Context, r *Repo, entries []Entry) (map[string]string, error) {
 	blobs := map[string]string{}
 	return blobs, r.scan(ctx, entries, MaxFile, func(entry Entry, _ int, content []byte) bool {
 		if !bytes.Contains(content, []byte{0}) && (bytes.Contains(content, []byte("\r\n")) || expandedIdent.Match(content)) {
@@ -54,15 +54,15 @@ func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]strin
 		}
 		names, files = append(names, name), append(files, file)
 	}
-	blobs, err := w.hashFiles(ctx, files, "-w", "--no-filters")
+	blobs, err := hashFiles(ctx, w.Repo, files, "-w", "--no-filters")
 	if err != nil {
 		return err
 	}
-	filters, err := w.filters(ctx, names)
+	filters, err := filtersOf(ctx, w.Repo, names)
 	if err != nil {
 		return err
 	}
-	index, err := w.index(ctx)
+	index, err := w.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,5 +72,5 @@ func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]strin
 			entries = append(entries, Entry{name, entry.Mode, blobs[i]})
 		}
 	}
-	return w.setEntries(ctx, entries)
+	return w.index().set(ctx, entries)
 }

@@ -56,7 +56,8 @@ func (r *Repo) Borrow(ctx context.Context, tempDir string) (_ *Workspace, err er
 	defer func() {
 		if err != nil {
 			err = errors.Join(fmt.Errorf("prepare the checkout in %s: %w", r.Dir, err),
-				w.submodules.giveBack(context.WithoutCancel(ctx), false), w.found.index.restore(), w.found.controls.restore(), w.release())
+				w.submodules.giveBack(context.WithoutCancel(ctx), false),
+				w.found.index.restore(), w.found.controls.restore(), w.release())
 		}
 	}()
 	if w.leftovers.store, err = os.MkdirTemp(tempDir, "adoagent-leftovers-"); err != nil {
@@ -85,7 +86,7 @@ func (w *Workspace) unstage(ctx context.Context) (err error) {
 	}
 	// This finds the files behind --assume-unchanged, and reports dirty files as a failure.
 	_, _ = w.run(ctx, "update-index", "-q", "--ignore-submodules", "--really-refresh")
-	return w.resetIndex(ctx, w.Head)
+	return w.index().reset(ctx, w.Head)
 }
 
 func (w *Workspace) noteLeftovers(ctx context.Context) error {
@@ -123,7 +124,7 @@ func (w *Workspace) noteLeftovers(ctx context.Context) error {
 
 // borrowSubmodules returns the folders of submodules that hold files, but no repository.
 func (w *Workspace) borrowSubmodules(ctx context.Context) (unborrowed []string, err error) {
-	index, err := w.index(ctx)
+	index, err := w.index().list(ctx)
 	for name, entry := range index {
 		if entry.Mode != ModeSubmodule {
 			continue

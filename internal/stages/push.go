@@ -86,7 +86,9 @@ func (j Job) deliver(ctx context.Context, target Target, branch *edit.Branch) (d
 
 // keepRejected gives each rejected change its own patch and cause. The push has failed only if no change
 // arrived; otherwise the reply to each request reports its own failure.
-func (j Job) keepRejected(ctx context.Context, branch *edit.Branch, pushed edit.Pushed) (map[marker.Origin]error, Report) {
+func (j Job) keepRejected(
+	ctx context.Context, branch *edit.Branch, pushed edit.Pushed,
+) (map[marker.Origin]error, Report) {
 	causes, report := map[marker.Origin]error{}, Report{}
 	for _, rejection := range pushed.Rejected {
 		cause := j.keepAsPatch(ctx, branch, []edit.Change{rejection.Change}, rejection.Err)
