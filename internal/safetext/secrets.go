@@ -1,14 +1,14 @@
 package safetext
 
 import (
-	"bytes"
-	"encoding/base64"
-	"net/url"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Shorter values turn up by chance: they would garble every log, or block every commit.
@@ -23,68 +23,102 @@ const ellipsis = "…"
 
 // Secrets knows the values that must not leave the process. The zero value is ready for use.
 type Secrets struct {
-	mu    sync.RWMutex
-	forms []secretForm
+	mu     sync.RWMutex
+	values []string
+	forms  formIndex
 }
-
-type secretForm struct{ name, text string }
 
 // Add registers a value, with the encodings that it travels in and the lines that logs cut it into.
 func (s *Secrets) Add(name, value string) {
 	value = strings.TrimSpace(value)
-	if len(value) < shortestMasked {
-		return
-	}
-	forms := []string{value, Plain(value), url.QueryEscape(value)}
-	if len(value) >= shortestBlocked {
-		for _, prefix := range []string{"", ":"} {
-			encoded := base64.StdEncoding.EncodeToString([]byte(prefix + value))
-			// The second form leaves out the last group, which depends on what follows the value.
-			forms = append(forms, encoded, encoded[:len(prefix+value)/3*4])
-		}
-	}
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestPart {
-			forms = append(forms, line)
-		}
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, text := range forms {
-		if len(text) >= shortestMasked && !slices.ContainsFunc(s.forms, func(f secretForm) bool { return f.text == text }) {
-			s.forms = append(s.forms, secretForm{name, text})
-		}
+	if len(value) < shortestMasked || slices.Contains(s.values, value) {
+		return
 	}
-	slices.SortStableFunc(s.forms, func(a, b secretForm) int { return len(b.text) - len(a.text) })
+	s.values = append(s.values, value)
+	for _, form := range formsOf(value) {
+		form.name, form.blocked = name, min(len(value), len(form.text)) >= shortestBlocked
+		s.forms.add(form)
+	}
 }
 
 // Mask replaces every known value by three asterisks, also one that shortening a text has cut.
 func (s *Secrets) Mask(text string) string {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, form := range s.forms {
-		text = strings.ReplaceAll(text, form.text, "***")
+	if len(s.values) == 0 {
+		return text
 	}
-	pieces := strings.Split(text, ellipsis)
+	pieces := strings.Split(masked(text, append(s.forms.find(text), wrappedParts(text, s.values)...)), ellipsis)
 	for i := 1; i < len(pieces); i++ {
 		pieces[i-1], pieces[i] = s.maskCut(pieces[i-1], pieces[i])
 	}
 	return strings.Join(pieces, ellipsis)
 }
 
-// maskCut masks what is left of a value on either side of a cut.
-func (s *Secrets) maskCut(before, after string) (string, string) {
-	for _, form := range s.forms {
-		for length := len(form.text) - 1; length >= shortestBlocked; length-- {
-			if rest, found := strings.CutSuffix(before, form.text[:length]); found {
-				before = rest + "***"
-			}
-			if rest, found := strings.CutPrefix(after, form.text[len(form.text)-length:]); found {
-				after = "***" + rest
-			}
+func masked(text string, matches []match) string {
+	if len(matches) == 0 {
+		return text
+	}
+	var out strings.Builder
+	done := 0
+	for _, m := range merged(matches) {
+		out.WriteString(text[done:m.start])
+		out.WriteString("***")
+		done = m.end
+	}
+	return out.String() + text[done:]
+}
+
+// merged sorts matches, and makes one of those that overlap.
+func merged(matches []match) []match {
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.start, b.start) })
+	var apart []match
+	for _, m := range matches {
+		if last := len(apart) - 1; last >= 0 && m.start < apart[last].end {
+			apart[last].end = max(apart[last].end, m.end)
+		} else {
+			apart = append(apart, m)
 		}
 	}
+	return apart
+}
+
+// maskCut masks what is left of a value on either side of a cut.
+func (s *Secrets) maskCut(before, after string) (string, string) {
+	head, tail := 0, 0
+	for _, form := range s.forms.all {
+		shortest := shortestBlocked
+		if form.encoding == inHex {
+			shortest *= 2
+		}
+		head = max(head, overlap(before, form.text, shortest))
+		tail = max(tail, overlap(form.text, after, shortest))
+	}
+	if head > 0 {
+		before = before[:len(before)-head] + "***"
+	}
+	if tail > 0 {
+		after = "***" + after[tail:]
+	}
 	return before, after
+}
+
+// overlap is the length of the longest end of left that right starts with, or 0 if that is too short.
+func overlap(left, right string, shortest int) int {
+	if len(right) < shortest {
+		return 0
+	}
+	for rest := left[max(0, len(left)-len(right)):]; ; rest = rest[1:] {
+		at := strings.Index(rest, right[:shortest])
+		if at < 0 {
+			return 0
+		}
+		if rest = rest[at:]; strings.HasPrefix(right, rest) {
+			return len(rest)
+		}
+	}
 }
 
 // Clean is Plain and then Mask, in that order so that a terminal code cannot hide a secret.
@@ -95,18 +129,31 @@ func (s *Secrets) Clean(text string) string { return s.Mask(Plain(text)) }
 func (s *Secrets) Added(after []byte, before func() []byte) (name string, found bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	wide := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder()
-	for _, form := range s.forms {
-		if len(form.text) < shortestBlocked {
-			continue
-		}
-		utf16, _ := wide.Bytes([]byte(form.text))
-		// Without its last zero byte, the little-endian form matches big-endian text too.
-		for _, needle := range [][]byte{[]byte(form.text), bytes.TrimSuffix(utf16, []byte{0})} {
-			if count := bytes.Count(after, needle); len(needle) > 0 && count > 0 && count > bytes.Count(before(), needle) {
-				return form.name, true
-			}
+	now := s.count(after)
+	if len(now) == 0 {
+		return "", false
+	}
+	earlier := s.count(before())
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		if now[name] > earlier[name] {
+			return name, true
 		}
 	}
 	return "", false
+}
+
+// count says how often a file holds each secret, by name.
+func (s *Secrets) count(file []byte) map[string]int {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file) // It replaces what it cannot decode.
+	byName := map[string][]match{}
+	for _, m := range s.forms.find(string(text)) {
+		if m.form.blocked {
+			byName[m.form.name] = append(byName[m.form.name], m)
+		}
+	}
+	counts := map[string]int{}
+	for name, matches := range byName {
+		counts[name] = len(merged(matches))
+	}
+	return counts
 }
