@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,7 +27,9 @@ type Conversation struct {
 type Answer struct {
 	Text, Model               string
 	InputTokens, OutputTokens int
-	Denied                    []string // the tool calls that were refused
+	// Denied lists the tool calls that were refused. EditDenied is set if one was to change a file.
+	Denied     []string
+	EditDenied bool
 }
 
 type tokens struct{ InputTokens, OutputTokens int }
@@ -69,7 +70,7 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	events := &events{stop: stop, onStep: c.onStep, calls: map[string]string{}}
+	events := &events{stop: stop, onStep: c.onStep, calls: map[string]toolCall{}}
 	var complaints tail
 	stdout, stderr := proc.LinesUpTo(maxEvent, events.read), proc.Lines(complaints.add)
 	command := c.command
@@ -78,22 +79,21 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	_, _ = stdout.Close(), stderr.Close()
 
 	used := c.newlySpent()
-	answer := Answer{Model: events.model, Denied: events.denied, InputTokens: used.InputTokens, OutputTokens: used.OutputTokens}
+	answer := Answer{
+		Model: events.model, Denied: events.denied, EditDenied: events.editDenied,
+		InputTokens: used.InputTokens, OutputTokens: used.OutputTokens,
+	}
 	switch {
 	case ctx.Err() != nil:
 		return answer, context.Cause(ctx)
-	case events.failure != nil && (err != nil || events.answer == ""):
+	case events.failure != nil && (err != nil || strings.TrimSpace(events.answer) == ""):
 		events.failure.provider = c.provider
 		return answer, events.failure
 	case err != nil:
 		return answer, fmt.Errorf("the Copilot CLI failed: %w: %s; check copilotArgs, the model's name and the token", err, complaints)
 	}
-	events.filtered = c.lastCallFiltered()
-	if err := events.verdict(); err != nil {
-		return answer, err
-	}
-	answer.Text = events.answer
-	return answer, nil
+	answer.Text, err = events.finalAnswer(readEnding(filepath.Join(c.home, "session-state", c.session, "events.jsonl")))
+	return answer, err
 }
 
 // Close deletes the conversation's records.
@@ -117,22 +117,6 @@ func (c *Conversation) newlySpent() tokens {
 		c.spent.OutputTokens += model.Usage.OutputTokens
 	}
 	return tokens{max(c.spent.InputTokens-before.InputTokens, 0), max(c.spent.OutputTokens-before.OutputTokens, 0)}
-}
-
-// lastCallFiltered reads the session's record, which alone shows that a content filter cut an answer short.
-func (c *Conversation) lastCallFiltered() (filtered bool) {
-	record, err := os.Open(filepath.Join(c.home, "session-state", c.session, "events.jsonl"))
-	if err != nil {
-		return false
-	}
-	defer func() { _ = record.Close() }()
-	_, _ = io.Copy(proc.LinesUpTo(proc.MaxLine, func(line []byte, _ bool) {
-		var ev event
-		if json.Unmarshal(line, &ev) == nil && ev.Type == "session.usage_record" && ev.AgentID == "" {
-			filtered = ev.Data.Usage.ContentFilterTriggered
-		}
-	}), record)
-	return filtered
 }
 
 func newUUID() string {

@@ -101,9 +101,10 @@ func TestAccess(t *testing.T) {
 		assert.ElementsMatch(t, tools, server.Turns()[0].Tools)
 		assert.NoFileExists(t, filepath.Join(o.Dir, "shell"))
 		assert.NoFileExists(t, outside)
+		assert.True(t, answer.EditDenied)
 		if access == Files {
 			assert.FileExists(t, filepath.Join(o.Dir, "file"))
-			assert.Equal(t, []string{"create " + outside}, answer.Denied)
+			assert.Equal(t, []string{"bash touch shell", "create " + outside}, answer.Denied)
 		} else {
 			assert.NoFileExists(t, filepath.Join(o.Dir, "file"))
 		}

@@ -22,7 +22,8 @@ var (
 
 // Error is a session that gave no usable answer. Kind is the CLI's own
 // (authentication, authorization, policy, quota, rate_limit, context_limit,
-// query) or one of aborted, incomplete, oversized and content_filter.
+// query) or one of aborted, incomplete, oversized, cut_off,
+// tool_call_as_text and content_filter.
 type Error struct {
 	Kind    string
 	Status  int // the service's HTTP status, or 0
@@ -61,6 +62,10 @@ func (e *Error) remedy() string {
 		return "check copilotModel"
 	case e.Kind == "context_limit" || e.Kind == "oversized":
 		return "ask for less at a time"
+	case e.Kind == "cut_off":
+		return "ask for less at a time, or raise the limit with COPILOT_PROVIDER_MAX_OUTPUT_TOKENS"
+	case e.Kind == "tool_call_as_text":
+		return "choose a model that can call tools, or turn on tool calling in its server"
 	case e.Kind == "content_filter":
 		return "reword the request"
 	default:
@@ -87,5 +92,7 @@ func (e *Error) rejects(reason *regexp.Regexp) bool {
 	return bad && !e.TooLong() && reason.MatchString(e.Message)
 }
 
-// TooLong reports whether the prompt did not fit the model.
-func (e *Error) TooLong() bool { return e.Kind == "context_limit" || overflow.MatchString(e.Message) }
+// TooLong reports whether the prompt or the answer did not fit the model.
+func (e *Error) TooLong() bool {
+	return e.Kind == "context_limit" || e.Kind == "cut_off" || overflow.MatchString(e.Message)
+}

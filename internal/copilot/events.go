@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"adoagent/internal/safetext"
 )
 
 const (
@@ -28,14 +30,23 @@ type event struct {
 	ExitCode int
 	Data     struct {
 		Content, Model       string
+		DeltaContent         string
 		ToolRequests         []struct{}
 		ToolCallID, ToolName string
 		Arguments            json.RawMessage
-		Error                struct{ Code string }
+		Error                struct{ Code, Message string }
 		ErrorType, Message   string
 		StatusCode           int
-		Usage                struct{ ContentFilterTriggered bool }
+		Usage                struct {
+			ContentFilterTriggered bool
+			FinishReason           string
+		}
 	}
+}
+
+type toolCall struct {
+	description string
+	isEdit      bool
 }
 
 // events follows the CLI's JSON lines during one Ask.
@@ -45,12 +56,14 @@ type events struct {
 	steps  int
 
 	answer, model      string
-	calls              map[string]string // running tool calls, described, by id
+	calls              map[string]toolCall // running tool calls, by id
+	beginning          beginning
 	denied             []string
+	editDenied         bool
 	subAgents          int
 	failure            *Error
 	aborted, oversized bool
-	finished, filtered bool
+	finished           bool
 }
 
 func (e *events) read(line []byte, cut bool) {
@@ -64,25 +77,28 @@ func (e *events) read(line []byte, cut bool) {
 	var ev event
 	_ = json.Unmarshal(line, &ev)
 	data, main := ev.Data, ev.AgentID == ""
+	if main {
+		e.beginning.follow(ev)
+	}
 	switch ev.Type {
 	case "assistant.message":
-		text := strings.TrimSpace(data.Content)
-		e.step(text)
+		e.step(safetext.WithoutThinking(data.Content))
 		if main {
-			e.answer, e.model, e.oversized = text, cmp.Or(data.Model, e.model), false
+			e.answer, e.model, e.oversized = data.Content, cmp.Or(data.Model, e.model), false
 			if len(data.ToolRequests) > 0 {
 				e.answer = "" // a remark on the way
 			}
 		}
 	case "tool.execution_start":
-		e.calls[data.ToolCallID] = shorten(data.ToolName + " " + subject(data.Arguments))
-		e.step(e.calls[data.ToolCallID])
+		call := toolCall{shorten(data.ToolName + " " + subject(data.Arguments)), isEdit(data.ToolName, data.Arguments)}
+		e.calls[data.ToolCallID] = call
+		e.step(call.description)
 	case "tool.execution_complete":
-		if call := cmp.Or(e.calls[data.ToolCallID], "a tool call"); data.Error.Code == "denied" {
-			e.step("Denied: " + call)
-			if len(e.denied) < maxDenied && !slices.Contains(e.denied, call) {
-				e.denied = append(e.denied, call)
-			}
+		call := e.calls[data.ToolCallID]
+		// The CLI says of a tool that the settings withhold only that there is none.
+		withheld := noSuchTool.MatchString(data.Error.Message)
+		if data.Error.Code == "denied" || withheld && call.isEdit {
+			e.deny(call)
 		}
 		delete(e.calls, data.ToolCallID)
 	case "subagent.started":
@@ -103,23 +119,41 @@ func (e *events) read(line []byte, cut bool) {
 	}
 }
 
-// verdict judges a run that exited with 0, which the CLI also does after several kinds of failure.
-func (e *events) verdict() error {
+func (e *events) deny(call toolCall) {
+	description := cmp.Or(call.description, "a tool call")
+	e.step("Denied: " + description)
+	e.editDenied = e.editDenied || call.isEdit
+	if len(e.denied) < maxDenied && !slices.Contains(e.denied, description) {
+		e.denied = append(e.denied, description)
+	}
+}
+
+// finalAnswer judges a run that exited with 0, which the CLI also does after several kinds of failure.
+func (e *events) finalAnswer(end ending) (string, error) {
+	start, startKnown := e.beginning.text(end.continued)
+	whole := strings.TrimSpace(start + e.answer)
+	text := safetext.WithoutThinking(whole)
 	switch {
 	case e.aborted:
-		return &Error{Kind: "aborted", Message: "it was interrupted"}
+		return "", &Error{Kind: "aborted", Message: "it was interrupted"}
 	case !e.finished:
-		return &Error{Kind: "incomplete", Message: "it exited without reporting success"}
+		return "", &Error{Kind: "incomplete", Message: "it exited without reporting success"}
 	case e.subAgents > 0:
-		return &Error{Kind: "incomplete", Message: "it exited while a background agent was still at work"}
-	case e.oversized:
-		return &Error{Kind: "oversized", Message: fmt.Sprintf("the answer is longer than %d MiB", maxEvent>>20)}
-	case e.filtered || e.answer == filteredAnswer:
-		return &Error{Kind: "content_filter", Message: "the provider's content filter blocked the answer"}
-	case e.answer == "":
-		return &Error{Kind: "incomplete", Message: "the model gave no answer"}
+		return "", &Error{Kind: "incomplete", Message: "it exited while a background agent was still at work"}
+	case e.oversized || len(whole) > maxEvent:
+		return "", &Error{Kind: "oversized", Message: fmt.Sprintf("the answer is longer than %d MiB", maxEvent>>20)}
+	case end.filtered || whole == filteredAnswer:
+		return "", &Error{Kind: "content_filter", Message: "the provider's content filter blocked the answer"}
+	case end.cutOff || !startKnown:
+		return "", &Error{Kind: "cut_off", Message: "the answer was cut off at the model's output limit"}
+	case strings.TrimSpace(e.answer) == "":
+		return "", &Error{Kind: "incomplete", Message: "the model gave no answer"}
+	case text == "":
+		return "", &Error{Kind: "incomplete", Message: "the model only thought, and gave no answer"}
+	case isToolCall(text):
+		return "", &Error{Kind: "tool_call_as_text", Message: "the model wrote a tool call as text, so it never ran"}
 	}
-	return nil
+	return text, nil
 }
 
 func (e *events) step(text string) {

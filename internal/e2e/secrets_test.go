@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"path/filepath"
 	"testing"
 
@@ -86,4 +87,24 @@ func TestWithoutShellOnlyFileToolsAreOffered(t *testing.T) {
 	w.run(agent.Succeeded, values{"allowShell": "false"})
 	assert.Len(t, w.ourCommits("feature"), 1)
 	assert.NotContains(t, w.model.Turns()[0].Tools, "bash")
+}
+
+func TestASecretIsKnownAsProgramsWriteIt(t *testing.T) {
+	w := newWorld(t)
+	const password = `correct"horse-battery`
+	stored := w.ask("AI: store")
+	w.model.On("store", model.Create("settings.json", `{"db":"correct\"horse-battery"}`), model.Say("Stored."))
+	checked := w.askFor("a.txt")
+	basic := base64.StdEncoding.EncodeToString([]byte("user:" + password))
+	printed := filepath.Join(w.TempDir(), "output")
+	w.write(printed, "Authorization: Basic "+basic+" was refused\n")
+	step := w.agentTask(values{"verifyCommands": "cat " + printed + " && false", "maxFixAttempts": "0"})
+	step.Secrets = values{"db": password}
+	outcome := w.expect(agent.SucceededWithIssues, w.prBuild(), step)
+
+	assert.Empty(t, w.ourCommits("feature"))
+	assert.Contains(t, w.onlyReply(stored), "secret DB")
+	for _, text := range []string{w.onlyReply(checked), outcome.Log} {
+		assert.Contains(t, text, "Basic dXNl*** was refused")
+	}
 }

@@ -146,10 +146,11 @@ func (e Editor) ask(
 	if err != nil {
 		return Change{}, snapshot, err
 	}
-	if len(snapshot.Changed) == 0 && len(answer.Denied) > 0 {
+	if len(snapshot.Changed) == 0 && answer.EditDenied {
 		return Change{}, snapshot, fmt.Errorf("nothing changed, and the model was denied %s: see allowShell and copilotArgs. It said: %s",
 			strings.Join(answer.Denied, ", "), answer.Text)
 	}
+	answer.Text = answer.TextWithDenials()
 	change := Change{Answer: safetext.Truncate(strings.TrimSpace(e.Secrets.Clean(answer.Text)), maxAnswer), LeftOut: snapshot.LeftOut}
 	change.Resaved = union(repairs.resaved, nil)
 	if err := workspace.CheckFilters(ctx, snapshot.Changed); err != nil {

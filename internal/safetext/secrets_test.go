@@ -121,7 +121,8 @@ func TestInnocentTextIsLeftAlone(t *testing.T) {
 	secrets := knowing(`correct"horse`)
 	other := []byte(strings.Repeat("a correct answer about a house. ", 9))
 	for _, text := range []string{
-		`correct horse, correct\"house, 100% &amp; \u00e9 \ud83d \`, "correct\"\nhorse", "Building\nhorse\n", hex.Dump(other[:32]),
+		`correct horse, correct\"house, 100% &amp; \u00e9 \ud83d \`, "correct\"\nhorse",
+		"Building\nhorse\n", hex.Dump(other[:32]),
 		wrap(base64.StdEncoding.EncodeToString(other[:96]), 76, "\n"), "87ffd49c3269db088db717327421ef90044582f5",
 	} {
 		assert.Equal(t, text, secrets.Mask(text))

@@ -9,12 +9,17 @@ type Step struct {
 	arguments string
 	status    int
 	hang      bool
+	cutOff    bool
 	do        func()
 	compute   func(Turn) Step
 }
 
 // Say answers with text, which ends the run.
 func Say(text string) Step { return Step{text: text} }
+
+// CutOff answers with text that ends at the output limit. The Copilot CLI then asks for the next
+// step, as the rest of it, twice at most.
+func CutOff(text string) Step { return Step{text: text, cutOff: true} }
 
 // Bash runs a shell command.
 func Bash(command string) Step {

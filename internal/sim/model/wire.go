@@ -8,6 +8,9 @@ import (
 	"time"
 )
 
+// continuation is what the Copilot CLI says after an answer that was cut off. It is no new prompt.
+const continuation = "Please continue from where you left off."
+
 type chatRequest struct {
 	Model    string `json:"model"`
 	Stream   bool   `json:"stream"`
@@ -49,7 +52,9 @@ func (r chatRequest) turn() Turn {
 		case "system", "developer":
 			turn.System += string(m.Content)
 		case "user":
-			turn.Prompt, turn.Index, turn.Results = string(m.Content), 0, nil
+			if m.Content != continuation {
+				turn.Prompt, turn.Index, turn.Results = string(m.Content), 0, nil
+			}
 		case "assistant":
 			turn.Index++
 		case "tool":
@@ -104,6 +109,9 @@ func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 	if step.tool != "" {
 		answer.Content, finish = nil, "tool_calls"
 		answer.ToolCalls = []toolCall{{ID: fmt.Sprintf("call_%d", turn.Index), Type: "function", Function: function{step.tool, step.arguments}}}
+	}
+	if step.cutOff {
+		finish = "length"
 	}
 	const bytesPerToken = 4
 	in, out := len(turn.Body)/bytesPerToken, len(step.text+step.arguments)/bytesPerToken+1
