@@ -22,7 +22,9 @@ const (
 // Line is a line of a comparison. Old and New count from 1; on a side that lacks the line, they
 // name the line before it.
 type Line struct {
-	Op       Op
+	Op Op
+	// Hidden is set for a line without text that only keeps the count, such as one of a notebook's outputs.
+	Hidden   bool
 	Old, New int
 	Text     string
 }
@@ -58,13 +60,13 @@ func Compare(before, after []string) []Line {
 			switch run.Type {
 			case diffmatchpatch.DiffDelete:
 				oldAt++
-				lines = append(lines, Line{Removed, oldAt, newAt, before[oldAt-1]})
+				lines = append(lines, Line{Op: Removed, Old: oldAt, New: newAt, Text: before[oldAt-1]})
 			case diffmatchpatch.DiffInsert:
 				newAt++
-				lines = append(lines, Line{Added, oldAt, newAt, after[newAt-1]})
+				lines = append(lines, Line{Op: Added, Old: oldAt, New: newAt, Text: after[newAt-1]})
 			case diffmatchpatch.DiffEqual:
 				oldAt, newAt = oldAt+1, newAt+1
-				lines = append(lines, Line{Same, oldAt, newAt, after[newAt-1]})
+				lines = append(lines, Line{Op: Same, Old: oldAt, New: newAt, Text: after[newAt-1]})
 			}
 		}
 	}
@@ -91,8 +93,9 @@ func runs(before, after []rune) []diffmatchpatch.Diff {
 	return differ.DiffCleanupMerge(differ.DiffBisect(string(before), string(after), time.Now().Add(patience)))
 }
 
-// Around keeps the lines within distance of one that matters. They hold on to no more of the text.
+// Around keeps the visible lines within distance of one that matters. They hold on to no more of the text.
 func Around(lines []Line, distance int, matters func(Line) bool) []Line {
+	lines = Visible(lines)
 	var kept []Line
 	next := 0
 	for i, line := range lines {
@@ -107,8 +110,8 @@ func Around(lines []Line, distance int, matters func(Line) bool) []Line {
 	return kept
 }
 
-// Changed reports whether only one side has the line.
-func Changed(line Line) bool { return line.Op != Same }
+// Changed reports whether only one side has the line, and it is not hidden.
+func Changed(line Line) bool { return line.Op != Same && !line.Hidden }
 
 // Format numbers the lines, and marks the gaps between them.
 func Format(lines []Line) string {
@@ -117,7 +120,9 @@ func Format(lines []Line) string {
 		if i > 0 && (line.New > lines[i-1].New+1 || line.Old > lines[i-1].Old+1) {
 			out.WriteString("...\n")
 		}
-		fmt.Fprintf(&out, "%c%d| %s\n", line.Op, line.Number(), line.Text)
+		for text := range strings.SplitSeq(line.Text, "\n") {
+			fmt.Fprintf(&out, "%c%d| %s\n", line.Op, line.Number(), text)
+		}
 	}
 	return out.String()
 }

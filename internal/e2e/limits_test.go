@@ -49,6 +49,7 @@ func TestALegacyCodePageIsNeverGarbledSilently(t *testing.T) {
 	prompt := w.reviewPrompts()[0]
 	assert.NotContains(t, prompt, "au lait")
 	assert.Contains(t, prompt, "menu.txt (added; in a legacy code page")
+	assert.Contains(t, w.summary(), "could not be decoded: `menu.txt`")
 
 	comment := filepath.Join(w.TempDir(), "comment.md")
 	w.write(comment, legacy)

@@ -153,7 +153,7 @@ func TestSilenceDropsNoFindingWithoutALine(t *testing.T) {
 	w.review(agent.Succeeded, values{"active": "true"})
 	assert.Equal(t, "active", w.onlyFinding().Status)
 	assert.Contains(t, w.summary(), "Caller breaks")
-	assert.Contains(t, w.summary(), "by this change itself: `a.txt`")
+	assert.Contains(t, last(w.reviewPrompts()), "File: a.txt (added)")
 
 	w.push("feature", values{"b.js": "x\n"})
 	w.reviewerSaysFixed("Caller breaks")

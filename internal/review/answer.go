@@ -2,11 +2,8 @@ package review
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -27,9 +24,11 @@ const (
 )
 
 var (
-	errNoAnswer = errors.New("it holds no JSON object of the shape asked for")
-	jsonOpening = regexp.MustCompile(`\{\s*["}]|\[\s*[{\]\d]`)
-	digitRun    = regexp.MustCompile(`\d{1,9}`)
+	digitRun = regexp.MustCompile(`\d{1,9}`)
+	// findingList matches the keys that a list of findings goes by.
+	findingList = regexp.MustCompile(`^(findings|issues|problems|comments|reviewcomments)$`)
+	// rated finds a finding in JSON that could not be read as one.
+	rated = regexp.MustCompile(`(?i)"severity"\s*:\s*"`)
 )
 
 // claim is a finding as the model gave it.
@@ -46,6 +45,8 @@ type answer struct {
 	claims   []claim
 	fixed    []int
 	criteria map[int]Criterion
+	// listed is set if the answer has a list of findings, even an empty one.
+	listed bool
 }
 
 // object is a JSON object of a shape that varies with the model. Keys are lower case without
@@ -59,10 +60,12 @@ func readObject(raw json.RawMessage) (object, bool) {
 	}
 	o := object{}
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		o[strings.ToLower(strings.ReplaceAll(key, "_", ""))] = fields[key]
+		o[plainKey(key)] = fields[key]
 	}
 	return o, true
 }
+
+func plainKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
 
 func (o object) text(keys ...string) string {
 	for _, key := range keys {
@@ -86,141 +89,88 @@ func (o object) numbers(keys ...string) []int {
 	return numbers
 }
 
-// withoutThinking cuts a leading think block. Some chat templates open it themselves, so that only
-// its end, on a line of its own, is in the answer.
-func withoutThinking(text string) string {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
-	if strings.HasPrefix(text, "<think>") || strings.Contains(text, "\n</think>\n") {
-		_, text, _ = strings.Cut(text, "</think>")
-	}
-	return strings.TrimSpace(text)
-}
-
-// extract finds the answer among prose and fences. Of several, the last counts. Broken JSON spoils
-// them all, since what is left may be an example or a part.
-func extract[T any](text string, read func(json.RawMessage) (T, error)) (result T, err error) {
-	text, err = withoutThinking(text), errNoAnswer
-	whole := strings.TrimSpace(strings.Trim(strings.TrimPrefix(text, "```json"), "`"))
-	for at := jsonOpening.FindStringIndex(text); at != nil; at = jsonOpening.FindStringIndex(text) {
-		text = text[at[0]:]
-		var raw json.RawMessage
-		decodeErr := json.NewDecoder(strings.NewReader(text)).Decode(&raw)
-		if syntax, ok := errors.AsType[*json.SyntaxError](decodeErr); ok {
-			if broken := text[:syntax.Offset]; strings.Contains(broken, `":`) {
-				return result, fmt.Errorf("its JSON is not valid: %w", decodeErr)
-			}
-			text = text[max(1, syntax.Offset-1):]
-			continue
-		} else if errors.Is(decodeErr, io.ErrUnexpectedEOF) {
-			return result, errors.New("its JSON ends too early")
-		}
-		text = text[max(1, len(raw)):]
-		// In prose, brackets without an object in them are code or a reference.
-		if !bytes.Contains(raw, []byte(`"`)) && string(raw) != whole {
-			continue
-		}
-		if candidate, readErr := read(raw); readErr == nil || !errors.Is(readErr, errNoAnswer) {
-			result, err = candidate, readErr
-		}
-	}
-	return result, err
-}
-
+// parseAnswer adds up the blocks of an answer, since some models write one for each file.
 func parseAnswer(text string) (answer, error) {
-	a, err := extract(text, readAnswer)
-	if err == nil && len(a.claims) > maxFindingsInAnswer {
-		return answer{}, fmt.Errorf("it has more than %d findings, which is the limit", maxFindingsInAnswer)
+	blocks, err := extractAll(text, readAnswer)
+	if err != nil {
+		return answer{}, err
 	}
-	return a, err
+	sum := answer{criteria: map[int]Criterion{}}
+	for _, block := range blocks {
+		if sum.add(block); len(sum.claims) > maxFindingsInAnswer {
+			return answer{}, fmt.Errorf("it has more than %d findings, which is the limit", maxFindingsInAnswer)
+		}
+	}
+	if !sum.listed {
+		return answer{}, errNoAnswer
+	}
+	return sum, nil
+}
+
+// add takes in a later block. What that repeats counts once, at its graver severity.
+func (a *answer) add(block answer) {
+	a.listed = a.listed || block.listed
+	if !strings.Contains(a.summary, block.summary) {
+		a.summary = safetext.Truncate(strings.TrimSpace(a.summary+"\n\n"+block.summary), maxSummary)
+	}
+	earlier := len(a.claims)
+	for _, c := range block.claims {
+		at := slices.IndexFunc(a.claims[:earlier], func(other claim) bool {
+			return other.file == c.file && other.line == c.line && other.title == c.title
+		})
+		if at < 0 {
+			a.claims = append(a.claims, c)
+		} else if c.severity.Rank() >= a.claims[at].severity.Rank() {
+			a.claims[at] = c
+		}
+	}
+	for _, id := range block.fixed {
+		if len(a.fixed) < maxNumbers && !slices.Contains(a.fixed, id) {
+			a.fixed = append(a.fixed, id)
+		}
+	}
+	for id, verdict := range block.criteria {
+		if a.criteria[id].Status != NotMet {
+			a.criteria[id] = verdict
+		}
+	}
 }
 
 func readAnswer(raw json.RawMessage) (a answer, err error) {
 	o, isObject := readObject(raw)
-	if !isObject {
-		if a.claims, err = readClaims(raw, 0); err != nil {
+	if inner, wrapped := readObject(o["review"]); wrapped && len(o) == 1 {
+		raw, o = o["review"], inner
+	}
+	if !isObject || o["severity"] != nil && !hasFindingList(o) {
+		// The block is a bare list, or one finding.
+		if a.claims, err = readClaims(raw, heading{}); err != nil && !rated.Match(raw) {
 			err = errNoAnswer
 		}
+		a.listed = err == nil
 		return a, err
-	}
-	if inner, wrapped := readObject(o["review"]); wrapped && len(o) == 1 {
-		o = inner
 	}
 	a.summary = safetext.Truncate(strings.TrimSpace(o.text("summary", "overview")), maxSummary)
 	if fixed := []json.Number(nil); json.Unmarshal(o["fixed"], &fixed) == nil {
 		a.fixed = o.numbers("fixed")
 	}
 	a.criteria = readCriteria(o["criteria"])
-	listed := false
-	for _, key := range slices.Sorted(maps.Keys(o)) {
-		named := slices.Contains([]string{"findings", "issues", "problems", "comments", "reviewcomments"}, key)
-		if key == "fixed" || key == "criteria" {
+	for key, value := range fieldsOf(raw) {
+		if name := plainKey(key); name == "fixed" || name == "criteria" {
 			continue
 		}
-		claims, err := readClaims(o[key], 0)
-		if err != nil && named {
+		named := findingList.MatchString(plainKey(key))
+		above := heading{}.under(key)
+		if named {
+			above.file = fileOf(o)
+		}
+		claims, err := readClaims(value, above)
+		if err != nil && (named || rated.Match(value)) {
 			return a, fmt.Errorf("its %q cannot be read: %w", key, err)
 		}
 		// Under a name of the model's own, only entries that name a file are taken for findings.
 		if named || err == nil && slices.ContainsFunc(claims, func(c claim) bool { return c.file != "" }) {
-			a.claims, listed = append(a.claims, claims...), true
+			a.claims, a.listed = append(a.claims, claims...), true
 		}
-	}
-	if !listed {
-		return a, errNoAnswer
 	}
 	return a, nil
-}
-
-// readClaims takes a list, one finding, or lists grouped by category.
-func readClaims(raw json.RawMessage, depth int) (claims []claim, err error) {
-	var entries []json.RawMessage
-	if o, isObject := readObject(raw); isObject {
-		if c := readClaim(o); c.title != "" {
-			return []claim{c}, nil
-		}
-		for _, key := range slices.Sorted(maps.Keys(o)) {
-			entries = append(entries, o[key])
-		}
-	} else if json.Unmarshal(raw, &entries) != nil {
-		return nil, errors.New("each finding must be an object with a title and a body")
-	}
-	if depth > 2 {
-		return nil, errors.New("the findings are nested too deeply")
-	}
-	for _, entry := range entries {
-		more, err := readClaims(entry, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		if claims = append(claims, more...); len(claims) > maxFindingsInAnswer {
-			break // Enough to refuse the answer.
-		}
-	}
-	return claims, nil
-}
-
-func readClaim(o object) claim {
-	body := strings.TrimSpace(o.text("body", "description", "message", "detail", "explanation", "comment"))
-	lines := append(o.numbers("line", "linenumber", "lineno", "startline"), 0, 0)
-	known := append(o.numbers("known"), 0)[0]
-	return claim{
-		file: o.text("file", "path", "filepath", "filename"), line: lines[0], endLine: cmp.Or(append(o.numbers("endline"), 0)[0], lines[1]),
-		severity: readSeverity(o.text("severity", "level")), title: safetext.Line(cmp.Or(o.text("title", "issue"), body), maxTitle),
-		body: safetext.Truncate(body, maxBody), snippet: o.text("snippet", "code", "linecontent"), suggestion: o.text("suggestion"),
-		known: known, saidNew: known == 0 && o["known"] != nil,
-	}
-}
-
-func readSeverity(word string) config.Severity {
-	switch word = strings.ToLower(strings.TrimSpace(word)); word {
-	case "critical", "blocker":
-		return "critical"
-	case "high", "major", "error":
-		return "high"
-	case "low", "minor":
-		return "low"
-	case "info", "informational", "nit", "note":
-		return "info"
-	}
-	return "medium"
 }

@@ -44,17 +44,39 @@ func isMedia(name string) bool {
 	return strings.Contains(extensions, " "+strings.ToLower(path.Ext(name))+" ")
 }
 
+func isPlainFile(entry git.Entry) bool { return strings.HasPrefix(entry.Mode, "100") }
+
+// readLines gives a text's lines, or a notebook's cells. A notebook that is not valid is read as text.
+func readLines(ctx context.Context, store *git.Store, entry git.Entry) ([]diff.Numbered, error) {
+	if cells, err := readNotebook(ctx, store, entry); !errors.Is(err, errNoNotebook) {
+		return cells, err
+	}
+	text, err := readText(ctx, store, entry)
+	return diff.Number(diff.Split(text)), err
+}
+
+// whyUnread words an error that comes of a file's kind or size. It is empty for any other.
+func whyUnread(err error) string {
+	switch {
+	case errors.Is(err, git.ErrTooLarge):
+		return "larger than 4 MiB"
+	case errors.Is(err, errBinary), errors.Is(err, errManyLines), errors.Is(err, errLargeNotebook):
+		return err.Error()
+	}
+	return ""
+}
+
 func (c *Change) compare(ctx context.Context, change git.FileChange) ([]diff.Line, error) {
-	after, err := readText(ctx, c.Store, change.New)
+	after, err := readLines(ctx, c.Store, change.New)
 	if err != nil {
 		return nil, err
 	}
-	before, err := readText(ctx, c.Store, change.Old)
+	before, err := readLines(ctx, c.Store, change.Old)
 	// Text that replaces a binary or an oversized file is all new, and must be read.
-	if err != nil && (change.New.Blob == "" || !errors.Is(err, errBinary) && !errors.Is(err, git.ErrTooLarge) && !errors.Is(err, errManyLines)) {
+	if err != nil && (change.New.Blob == "" || whyUnread(err) == "") {
 		return nil, err
 	}
-	return diff.Compare(diff.Split(before), diff.Split(after)), nil
+	return diff.CompareParts(before, after), nil
 }
 
 // allLines is the whole comparison of a file. It is empty for one that is not text.
@@ -93,7 +115,7 @@ func squeezed(lines []diff.Line) []string {
 func size(lines []diff.Line) int {
 	total := 0
 	for _, line := range lines {
-		total += len(line.Text) + len("+123456| \n")
+		total += len(line.Text) + len("+123456| \n")*(1+strings.Count(line.Text, "\n"))
 	}
 	return total
 }

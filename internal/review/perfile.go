@@ -2,6 +2,7 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -56,10 +57,14 @@ func (r Reviewer) ReviewEach(ctx context.Context, change *Change, standards stri
 		reviews = append(reviews, review)
 		requests.Go(func() error {
 			text, err := s.complete(ctx, llm.Request{System: perFilePrompt, Prompt: prompt})
+			comment := safetext.WithoutThinking(text)
+			if err == nil && comment == "" && strings.TrimSpace(text) != "" {
+				err = fmt.Errorf("%s only thought, and gave no answer: run again, or choose another model", r.Model.Name())
+			}
 			s.note(err)
 			review.Err = err
-			if text = withoutThinking(text); !noComment.MatchString(text) {
-				review.Text = safetext.Truncate(text, 5*maxBody)
+			if !noComment.MatchString(comment) {
+				review.Text = safetext.Truncate(comment, 5*maxBody)
 			}
 			return nil
 		})
@@ -71,10 +76,12 @@ func (r Reviewer) ReviewEach(ctx context.Context, change *Change, standards stri
 func (r Reviewer) fileContent(file *File) string {
 	var content strings.Builder
 	for _, line := range file.Lines {
-		if r.Settings.ChangesOnly {
-			content.WriteByte(byte(line.Op))
+		for text := range strings.SplitSeq(line.Text, "\n") {
+			if r.Settings.ChangesOnly {
+				content.WriteByte(byte(line.Op))
+			}
+			content.WriteString(text + "\n")
 		}
-		content.WriteString(line.Text + "\n")
 	}
 	return content.String()
 }

@@ -16,6 +16,9 @@ func (c *Change) certain(ctx context.Context, file *File, lines []diff.Line, at 
 	if said.suggestion == "" || at.line == 0 || at.left || file.Limited || at.count != max(1, said.endLine-said.line+1) || said.endLine != 0 && said.endLine < said.line {
 		return false
 	}
+	if isNotebook(file.Path) {
+		return false // The model wrote a cell's source, and the file's line is JSON.
+	}
 	placed := squeezed(side(lines, false)[at.line-1 : at.line-1+at.count])
 	forms := snippetForms(said.snippet)
 	if forms == nil {

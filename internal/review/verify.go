@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +84,10 @@ func (s *session) confirm(ctx context.Context, system, intent string, candidates
 	}
 	request := llm.Request{System: system, Prompt: intent + prompt.String(), Schema: &llm.Schema{Name: "verification", JSON: json.RawMessage(verifiedSchema)}}
 	confirmed, err := askFor(ctx, s, s.withTools(request), func(text string) ([]int, error) {
-		return extract(text, func(raw json.RawMessage) ([]int, error) { return readConfirmed(raw, len(candidates)) })
+		lists, err := extractAll(text, func(raw json.RawMessage) ([]int, error) {
+			return readConfirmed(raw, len(candidates))
+		})
+		return slices.Concat(lists...), err
 	})
 	if half := len(candidates) / 2; tooMuch(err) && half > 0 && !s.isHalted() {
 		return Distinct([]error{s.confirm(ctx, system, intent, candidates[:half], dropped[:half]), s.confirm(ctx, system, intent, candidates[half:], dropped[half:])})
@@ -99,8 +103,10 @@ func (s *session) confirm(ctx context.Context, system, intent string, candidates
 func readConfirmed(raw json.RawMessage, candidates int) ([]int, error) {
 	o, _ := readObject(raw)
 	var entries []json.Number
-	if json.Unmarshal(o["confirmed"], &entries) != nil || entries == nil {
+	if o["confirmed"] == nil {
 		return nil, errNoAnswer
+	} else if json.Unmarshal(o["confirmed"], &entries) != nil || entries == nil {
+		return nil, errors.New(`its "confirmed" is no list of numbers`)
 	}
 	confirmed := make([]int, len(entries))
 	for i, entry := range entries {
