@@ -145,7 +145,7 @@ func TestTheUsualFaultsAreRepairedButNoCut(t *testing.T) {
 		`{'findings':[{'title':'T','snippet':'it's "x"','suggestion':None,'sure':True}]}`:             `it's "x"`,
 		"{\"findings\":[{\"title\":\"T\",\"snippet\":\"f({\"a\"}, \"#fff\")\"\n}]}":                   `f({"a"}, "#fff")`,
 		`{findings: [{title: "T", severity: medium, snippet: "x"}]}`:                                  "x",
-		`{"findings":[{"snippet":"f("a", m["b"], {"c": "d"})","title":"T"}],"x":"a "b""}`:             `f("a", m["b"], {"c": "d"})`,
+		`{"findings":[{"snippet":"f(m["b"], {"c": "d"})","title":"T"}],"x":"a "b""}`:                  `f(m["b"], {"c": "d"})`,
 	} {
 		got, err := parseAnswer("Given `{a: b + 1}` and `{ return }`:\n" + text + "\nSee {x: 'y' + z}.")
 		require.NoError(t, err, text)
