@@ -97,7 +97,7 @@ func TestCancellingInMidReview(t *testing.T) {
 	process := must(build.Start(t.Context(), w.reviewTask(inputs)))
 	w.await(process, func() bool { return len(w.reviewPrompts()) > 0 })
 	w.cancel(build, process)
-	assert.Equal(t, "pending", w.gate())
+	assert.Equal(t, "error", w.gate())
 	assert.Empty(t, must(filepath.Glob(filepath.Join(build.Temp, "*", "objects"))), "the review's repository is removed")
 
 	w.reviewerFinds(wrongRate())

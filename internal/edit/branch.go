@@ -95,7 +95,7 @@ func (b *Branch) Landed(ctx context.Context, origin marker.Origin) (Change, bool
 	if !found {
 		return Change{}, false
 	}
-	change := readChange(commit)
+	change := ReadChange(commit)
 	// The oldest fetched commit has no parent here.
 	change.Files, _ = b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID)
 	return change, true

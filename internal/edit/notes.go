@@ -61,8 +61,8 @@ func (c Change) trailers(secrets *safetext.Secrets) string {
 	return text.String()
 }
 
-// readChange recovers a change from its commit, but for the files. The paths that are only counted are empty.
-func readChange(commit git.Commit) Change {
+// ReadChange recovers a change from its commit, but for the files. The paths that are only counted are empty.
+func ReadChange(commit git.Commit) Change {
 	change := Change{Commit: commit.ID}
 	change.Origin, change.Answer = marker.ReadMessage(commit.Message)
 	message := strings.TrimSpace(commit.Message)

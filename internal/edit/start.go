@@ -48,7 +48,7 @@ func FindStart(ctx context.Context, repo *git.Repo, goal Goal) (Start, error) {
 		return Start{}, err
 	}
 	for _, commit := range history {
-		if change := readChange(commit); slices.Contains(goal.Origins, change.Origin) {
+		if change := ReadChange(commit); slices.Contains(goal.Origins, change.Origin) {
 			return Start{Landed: change}, nil
 		}
 	}

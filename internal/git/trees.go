@@ -63,21 +63,3 @@ func (s *Store) Files(ctx context.Context, commit string) ([]Entry, error) {
 	entries, err := s.Entries(ctx, commit)
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Mode == ModeLink || entry.Mode == ModeSubmodule }), err
 }
-
-// Generated picks the paths that a commit's .gitattributes files mark as linguist-generated.
-func (s *Store) Generated(ctx context.Context, commit string, paths []string) (map[string]bool, error) {
-	generated := map[string]bool{}
-	if len(paths) == 0 {
-		return generated, nil
-	}
-	if _, err := s.repo.run(ctx, "read-tree", commit); err != nil {
-		return nil, err
-	}
-	out, err := s.repo.output(ctx, call{args: []string{"check-attr", "--cached", "-z", "--stdin", "linguist-generated"}, input: strings.Join(paths, "\x00") + "\x00"})
-	for record := range slices.Chunk(fields(out), 3) {
-		if value := record[len(record)-1]; value == "set" || value == "true" {
-			generated[record[0]] = true
-		}
-	}
-	return generated, err
-}

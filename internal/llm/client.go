@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"adoagent/internal/config"
+	"adoagent/internal/safetext"
 )
 
 const maxCallsPerRound = 32
@@ -69,7 +70,7 @@ func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("%s model %s: %w", c.model.Provider, c.model.Name, err)
 		}
-		text, called := withoutThinking(answer.text), len(answer.calls) > 0 || answer.botchedCall
+		text, called := safetext.WithoutThinking(answer.text), len(answer.calls) > 0 || answer.botchedCall
 		switch {
 		case called && talk.plain:
 			return "", fmt.Errorf("%s model %s: it calls tools that it was not offered, instead of answering; choose another modelName", c.model.Provider, c.model.Name)
@@ -79,6 +80,8 @@ func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 			runTools(ctx, r.Tools, answer.calls)
 			talk.rounds = append(talk.rounds, answer)
 			talk.closing = !mayContinue || len(talk.rounds) >= r.MaxToolRounds
+		case text == "" && strings.TrimSpace(answer.text) != "":
+			return "", fmt.Errorf("%s model %s: %w before it had done thinking; raise maxTokens", c.model.Provider, c.model.Name, ErrCutOff)
 		default:
 			return text, nil
 		}
@@ -162,13 +165,4 @@ func runTools(ctx context.Context, tools []Tool, calls []toolCall) {
 			}
 		}
 	}
-}
-
-func withoutThinking(text string) string {
-	if strings.HasPrefix(strings.TrimSpace(text), "<think>") {
-		if _, answer, closed := strings.Cut(text, "</think>"); closed {
-			return strings.TrimSpace(answer)
-		}
-	}
-	return text
 }

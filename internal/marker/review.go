@@ -95,7 +95,9 @@ type Reviewed struct {
 	Rules    string `json:"rules,omitempty"`
 	// Limited holds the digests of the paths whose changed text a limit kept from the model.
 	Limited []string `json:"limited,omitempty"`
-	// CalledGenerated names the first few unread files that only the pull request calls generated.
+	// Skipped holds the digests of the unread paths that only the pull request calls generated.
+	Skipped []string `json:"skipped,omitempty"`
+	// CalledGenerated names the first few of those.
 	CalledGenerated []string    `json:"calledGenerated,omitempty"`
 	Summary         string      `json:"summary,omitempty"`
 	Criteria        []Criterion `json:"criteria,omitempty"`

@@ -50,7 +50,7 @@ func blameFor(err error) blame {
 
 func blameForModel(err *copilot.Error) blame {
 	badRequest := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-	badAnswer := []string{"context_limit", "oversized", "content_filter", "incomplete"}
+	badAnswer := []string{"context_limit", "oversized", "content_filter", "incomplete", "tool_call_as_text"}
 	switch {
 	case err.Lasting():
 		return blameSetup

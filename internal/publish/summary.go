@@ -104,6 +104,9 @@ func (md markdown) reviewed(r Review) *marker.Reviewed {
 		if omission.Limited && len(last.Limited) <= MaxLimited {
 			last.Limited = append(last.Limited, marker.Digest(omission.Path))
 		}
+		if omission.CalledGenerated && len(last.Skipped) <= MaxLimited {
+			last.Skipped = append(last.Skipped, marker.Digest(omission.Path))
+		}
 		if omission.CalledGenerated && len(last.CalledGenerated) < maxCalledGenerated {
 			name := safetext.Tail(safetext.Line(md.secrets.Clean(omission.Path), 400), 60)
 			last.CalledGenerated = append(last.CalledGenerated, name)

@@ -87,6 +87,7 @@ func (j Job) Develop(ctx context.Context, a Assignment) (edit.Change, error) {
 	if err := a.BeforePush(ctx); err != nil {
 		return change, err
 	}
+	l.branch.AfterRebase = a.BeforePush
 	pushed, err := l.branch.Push(ctx)
 	change.Commit = cmp.Or(pushed.Changes[change.Origin].Commit, l.branch.Base)
 	return change, err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"adoagent/internal/edit"
+	"adoagent/internal/git"
 	"adoagent/internal/marker"
 )
 
@@ -28,11 +29,11 @@ func (j Job) rewrittenCommits(ctx context.Context, pullRequest int, since time.T
 			if err != nil {
 				return nil, err
 			}
-			origin, answer := marker.ReadMessage(commit.Message)
-			if _, seen := found[origin]; origin == "" || seen {
+			change := edit.ReadChange(git.Commit{ID: id, Message: commit.Message})
+			if _, seen := found[change.Origin]; change.Origin == "" || seen {
 				break
 			}
-			found[origin], id = edit.Change{Origin: origin, Commit: id, Answer: answer}, commit.Parent
+			found[change.Origin], id = change, commit.Parent
 		}
 	}
 	return found, nil

@@ -145,13 +145,14 @@ func (j Job) readRules(ctx context.Context, m *material, checkout string) {
 // earlierReview is the review to go on from. There is none after a force push, or with other settings.
 func earlierReview(last marker.Reviewed, iterations []azdo.Iteration, settings string) *review.Earlier {
 	at := slices.IndexFunc(iterations, func(i azdo.Iteration) bool { return i.ID == last.Iteration && i.Source == last.Commit })
-	if at < 0 || last.Settings != settings || len(last.Limited) > publish.MaxLimited {
+	unread := slices.Concat(last.Limited, last.Skipped)
+	if at < 0 || last.Settings != settings || len(unread) > publish.MaxLimited {
 		return nil
 	}
 	if slices.ContainsFunc(iterations[at+1:], func(i azdo.Iteration) bool { return i.Rewritten }) {
 		return nil
 	}
-	earlier := &review.Earlier{Base: iterations[at].Base, Head: last.Commit, Summary: last.Summary, Limited: last.Limited}
+	earlier := &review.Earlier{Base: iterations[at].Base, Head: last.Commit, Summary: last.Summary, Limited: unread}
 	for _, c := range last.Criteria {
 		earlier.Criteria = append(earlier.Criteria, review.Criterion{Status: c.Status, Note: c.Note})
 	}
