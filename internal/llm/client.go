@@ -81,7 +81,7 @@ func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 			talk.rounds = append(talk.rounds, answer)
 			talk.closing = !mayContinue || len(talk.rounds) >= r.MaxToolRounds
 		case text == "" && strings.TrimSpace(answer.text) != "":
-			return "", fmt.Errorf("%s model %s: %w before it had done thinking; raise maxTokens", c.model.Provider, c.model.Name, ErrCutOff)
+			return "", fmt.Errorf("%s model %s: %w, as the model only thought; raise maxTokens", c.model.Provider, c.model.Name, ErrCutOff)
 		default:
 			return text, nil
 		}
