@@ -26,5 +26,6 @@ func main() {
 		<-signals
 		cancel(cli.ErrCancelled)
 	}()
-	os.Exit(cli.Run(ctx, cli.Process{Args: os.Args[1:], Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Version: version}))
+	process := cli.Process{Args: os.Args[1:], Env: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, Version: version}
+	os.Exit(cli.Run(ctx, process))
 }

@@ -55,7 +55,8 @@ func (c *Client) WorkItemTypes(ctx context.Context) (map[string][]State, error) 
 	for _, kind := range *found {
 		states := kind.States
 		if states == nil { // An older Server leaves them out.
-			if states, err = c.boards().GetWorkItemTypeStates(ctx, wit.GetWorkItemTypeStatesArgs{Project: &c.Project, Type: kind.Name}); err != nil {
+			args := wit.GetWorkItemTypeStatesArgs{Project: &c.Project, Type: kind.Name}
+			if states, err = c.boards().GetWorkItemTypeStates(ctx, args); err != nil {
 				return nil, c.explain(err, readWorkItems, "read the states of %s", value(kind.Name))
 			}
 		}
@@ -68,9 +69,12 @@ func (c *Client) WorkItemTypes(ctx context.Context) (map[string][]State, error) 
 
 // Query lists the ids of the project's items that meet a WIQL condition, oldest first.
 func (c *Client) Query(ctx context.Context, condition string) ([]int, error) {
-	query := "SELECT [System.Id] FROM WorkItems WHERE [System.TeamProject] = @project AND (" + condition + ") ORDER BY [System.CreatedDate], [System.Id]"
+	query := "SELECT [System.Id] FROM WorkItems WHERE [System.TeamProject] = @project AND (" + condition + ") " +
+		"ORDER BY [System.CreatedDate], [System.Id]"
 	// The service refuses a query with 20,000 results.
-	found, err := c.boards().QueryByWiql(transport.Repeatable(ctx), wit.QueryByWiqlArgs{Project: &c.Project, Wiql: &wit.Wiql{Query: &query}, Top: new(19_999)})
+	found, err := c.boards().QueryByWiql(transport.Repeatable(ctx), wit.QueryByWiqlArgs{
+		Project: &c.Project, Wiql: &wit.Wiql{Query: &query}, Top: new(19_999),
+	})
 	var ids []int
 	for _, ref := range value(value(found).WorkItems) {
 		ids = append(ids, value(ref.Id))
@@ -108,20 +112,25 @@ func (p ItemPatch) document(item WorkItem) []webapi.JsonPatchOperation {
 	ops := webapi.OperationValues
 	document := []webapi.JsonPatchOperation{{Op: &ops.Test, Path: new("/rev"), Value: item.Rev}}
 	if len(p.AddTags)+len(p.RemoveTags) > 0 {
-		tags := slices.DeleteFunc(slices.Clone(item.Tags), func(tag string) bool { return p.RemoveTags.Has(tag) || p.AddTags.Has(tag) })
+		tags := slices.DeleteFunc(slices.Clone(item.Tags),
+			func(tag string) bool { return p.RemoveTags.Has(tag) || p.AddTags.Has(tag) })
 		op := &ops.Replace // Add merges, and so removes nothing.
 		if len(item.Tags) == 0 {
 			op = &ops.Add
 		}
-		document = append(document, webapi.JsonPatchOperation{Op: op, Path: new("/fields/System.Tags"), Value: strings.Join(append(tags, p.AddTags...), "; ")})
+		document = append(document, webapi.JsonPatchOperation{
+			Op: op, Path: new("/fields/System.Tags"), Value: strings.Join(append(tags, p.AddTags...), "; "),
+		})
 	}
 	for _, field := range [][2]string{{"System.State", p.State}, {"System.History", p.CommentHTML}} {
 		if field[1] != "" {
-			document = append(document, webapi.JsonPatchOperation{Op: &ops.Add, Path: new("/fields/" + field[0]), Value: field[1]})
+			document = append(document,
+				webapi.JsonPatchOperation{Op: &ops.Add, Path: new("/fields/" + field[0]), Value: field[1]})
 		}
 	}
 	for _, position := range slices.Backward(p.RemoveLinks) {
-		document = append(document, webapi.JsonPatchOperation{Op: &ops.Remove, Path: new(fmt.Sprint("/relations/", position))})
+		document = append(document,
+			webapi.JsonPatchOperation{Op: &ops.Remove, Path: new(fmt.Sprint("/relations/", position))})
 	}
 	for _, link := range p.AddLinks {
 		relation := relationValue{Rel: link.Kind, URL: link.URL}
@@ -134,7 +143,9 @@ func (p ItemPatch) document(item WorkItem) []webapi.JsonPatchOperation {
 // UpdateWorkItem saves what decide makes of the item, provided that nobody has changed it since.
 // Otherwise, and when the answer is lost, it reads the item and asks decide again, until that
 // returns nil. The result is the item as last seen.
-func (c *Client) UpdateWorkItem(ctx context.Context, item WorkItem, decide func(WorkItem) *ItemPatch) (WorkItem, error) {
+func (c *Client) UpdateWorkItem(
+	ctx context.Context, item WorkItem, decide func(WorkItem) *ItemPatch,
+) (WorkItem, error) {
 	const attempts = 6
 	var failure error
 	for attempt := 0; ; attempt++ {
@@ -164,5 +175,8 @@ func (c *Client) UpdateWorkItem(ctx context.Context, item WorkItem, decide func(
 
 // PullRequestLink is the link that ties a work item to a pull request.
 func PullRequestLink(pr PullRequest) Link {
-	return Link{Kind: artifactLink, Name: "Pull Request", URL: fmt.Sprintf("vstfs:///Git/PullRequestId/%s%%2F%s%%2F%d", pr.Repository.ProjectID, pr.Repository.ID, pr.ID)}
+	return Link{
+		Kind: artifactLink, Name: "Pull Request",
+		URL: fmt.Sprintf("vstfs:///Git/PullRequestId/%s%%2F%s%%2F%d", pr.Repository.ProjectID, pr.Repository.ID, pr.ID),
+	}
 }

@@ -4,6 +4,7 @@ package azdo
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -17,18 +18,30 @@ import (
 	"adoagent/internal/transport"
 )
 
+// TokenSource gives the token that holds now. It is asked before each request, so that it can renew one.
+type TokenSource func(context.Context) (string, error)
+
+// FixedToken is the source of a token that lasts for the whole run.
+func FixedToken(token string) TokenSource {
+	return func(context.Context) (string, error) { return token, nil }
+}
+
 // Credential is a job token or a personal access token.
 type Credential struct {
-	Token    string
+	Token    TokenSource
 	Personal bool
 }
 
 // Authorization is the value of the HTTP header.
-func (c Credential) Authorization() string {
-	if c.Personal {
-		return "Basic " + base64.StdEncoding.EncodeToString([]byte(":"+c.Token))
+func (c Credential) Authorization(ctx context.Context) (string, error) {
+	token, err := c.Token(ctx)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("get a token for Azure DevOps: %w", err)
+	case c.Personal:
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(":"+token)), nil
 	}
-	return "Bearer " + c.Token
+	return "Bearer " + token, nil
 }
 
 // Address names a repository.
@@ -47,11 +60,13 @@ type Client struct {
 }
 
 // New makes no call.
-func New(address Address, credential Credential, network transport.Network, onRetry func(reason string, wait time.Duration)) *Client {
+func New(
+	address Address, credential Credential, network transport.Network, onRetry func(reason string, wait time.Duration),
+) *Client {
 	address.CollectionURL = strings.TrimRight(address.CollectionURL, "/")
 	client := network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 64 << 20, OnRetry: onRetry})
-	client = &http.Client{Transport: &gateway{next: client.Transport}}
-	connection := &azuredevops.Connection{AuthorizationString: credential.Authorization(), SuppressFedAuthRedirect: true, UserAgent: "adoagent"}
+	client = &http.Client{Transport: &gateway{next: client.Transport, credential: credential}}
+	connection := &azuredevops.Connection{SuppressFedAuthRedirect: true, UserAgent: "adoagent"}
 	sdk := *azuredevops.NewClientWithOptions(connection, address.CollectionURL, azuredevops.WithHTTPClient(client))
 	return &Client{Address: address, Credential: credential, sdk: sdk, git: git.ClientImpl{Client: sdk}}
 }
@@ -66,7 +81,10 @@ type Identity struct {
 
 func identity(ref *webapi.IdentityRef) Identity {
 	r := value(ref)
-	return Identity{ID: strings.ToLower(value(r.Id)), DisplayName: value(r.DisplayName), SignInName: value(r.UniqueName), Descriptor: value(r.Descriptor)}
+	return Identity{
+		ID: strings.ToLower(value(r.Id)), DisplayName: value(r.DisplayName), SignInName: value(r.UniqueName),
+		Descriptor: value(r.Descriptor),
+	}
 }
 
 // SelfID is the id of the identity behind the credential.

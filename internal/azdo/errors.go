@@ -60,8 +60,11 @@ func (a access) remedy(personal bool) string {
 		readCode:          {`"Read" on the repository`, "Code (Read)"},
 		writePullRequests: {`"Contribute to pull requests" on the repository`, "Code (Read & write)"},
 		readWorkItems:     {`"View work items in this node" on the area`, "Work Items (Read)"},
-		writeWorkItems:    {`"Edit work items in this node" on the area, and "Create tag definition" on the project`, "Work Items (Read & write)"},
-		queueBuilds:       {`"View builds" and "Queue builds" on the pipeline`, "Build (Read & execute)"},
+		writeWorkItems: {
+			`"Edit work items in this node" on the area, and "Create tag definition" on the project`,
+			"Work Items (Read & write)",
+		},
+		queueBuilds: {`"View builds" and "Queue builds" on the pipeline`, "Build (Read & execute)"},
 	}[a]
 	if personal {
 		return fmt.Sprintf("the personal access token needs the scope %s, and its owner %s", needs.scope, needs.permission)
@@ -90,7 +93,8 @@ func (c *Client) explain(err error, needs access, operation string, args ...any)
 			remedy = "the personal access token has expired, is for another organization or lacks a scope: " + needs.remedy(true)
 		}
 	case status == http.StatusNotFound:
-		remedy = fmt.Sprintf("check that project %q and repository %q exist at %s, and may be read", c.Project, c.Repository, c.CollectionURL)
+		remedy = fmt.Sprintf("check that project %q and repository %q exist at %s, and may be read",
+			c.Project, c.Repository, c.CollectionURL)
 	case status == http.StatusProxyAuthRequired:
 		remedy = "check the agent's proxy user and password"
 	case errors.Is(err, transport.ErrTooLarge):

@@ -13,10 +13,11 @@ import (
 	"adoagent/internal/transport"
 )
 
-// gateway turns every refusal into an Error before the SDK sees it, since the SDK loses the status
-// of an HTML answer and takes a sign-in page for success.
+// gateway signs each request in. It also turns every refusal into an Error before the SDK sees it, since the SDK
+// loses the status of an HTML answer and takes a sign-in page for success.
 type gateway struct {
-	next http.RoundTripper
+	next       http.RoundTripper
+	credential Credential
 	// notBefore is in Unix nanoseconds. The service asks for a pause on successful answers too.
 	notBefore atomic.Int64
 
@@ -48,6 +49,12 @@ func (g *gateway) send(request *http.Request) (*http.Response, error) {
 	if err := transport.Sleep(request.Context(), time.Until(time.Unix(0, g.notBefore.Load()))); err != nil {
 		return nil, err
 	}
+	authorization, err := g.credential.Authorization(request.Context())
+	if err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", authorization)
 	response, err := g.next.RoundTrip(request)
 	if err != nil && request.Context().Err() != nil {
 		return nil, context.Cause(request.Context()) // It was we who gave up, and not the service.

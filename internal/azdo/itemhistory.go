@@ -37,7 +37,9 @@ func (c *Client) ItemUpdates(ctx context.Context, id int) ([]ItemUpdate, error) 
 	const pageSize = 200
 	var updates []ItemUpdate
 	for {
-		page, err := c.boards().GetUpdates(ctx, wit.GetUpdatesArgs{Project: &c.Project, Id: &id, Top: new(pageSize), Skip: new(len(updates))})
+		page, err := c.boards().GetUpdates(ctx, wit.GetUpdatesArgs{
+			Project: &c.Project, Id: &id, Top: new(pageSize), Skip: new(len(updates)),
+		})
 		if err != nil {
 			return nil, c.explain(err, readWorkItems, "read the history of work item %d", id)
 		}
@@ -53,8 +55,12 @@ func (c *Client) ItemUpdates(ctx context.Context, id int) ([]ItemUpdate, error) 
 func itemUpdate(raw wit.WorkItemUpdate) ItemUpdate {
 	by := value(raw.RevisedBy)
 	update := ItemUpdate{
-		Rev: value(raw.Rev), fields: map[string]string{},
-		By: Identity{ID: value(by.Id).String(), DisplayName: value(by.DisplayName), SignInName: value(by.UniqueName), Descriptor: value(by.Descriptor)},
+		Rev:    value(raw.Rev),
+		fields: map[string]string{},
+		By: Identity{
+			ID: value(by.Id).String(), DisplayName: value(by.DisplayName), SignInName: value(by.UniqueName),
+			Descriptor: value(by.Descriptor),
+		},
 	}
 	for name, change := range value(raw.Fields) {
 		before, _ := change.OldValue.(string)
@@ -92,7 +98,8 @@ func (w WorkItem) WithTextOf(updates []ItemUpdate) WorkItem {
 		}
 		attached = append(attached, update.attached...)
 	}
-	w.Links = slices.DeleteFunc(slices.Clone(w.Links), func(link Link) bool { return link.Kind == AttachedFile && !slices.Contains(attached, link.URL) })
+	w.Links = slices.DeleteFunc(slices.Clone(w.Links),
+		func(link Link) bool { return link.Kind == AttachedFile && !slices.Contains(attached, link.URL) })
 	return w.withText(stored)
 }
 
@@ -105,7 +112,9 @@ type ItemComment struct {
 
 // ItemComments lists the newest 200 comments of an item, oldest first.
 func (c *Client) ItemComments(ctx context.Context, id int) ([]ItemComment, error) {
-	found, err := c.boards().GetComments(ctx, wit.GetCommentsArgs{Project: &c.Project, WorkItemId: &id, Top: new(200), Order: &wit.CommentSortOrderValues.Desc})
+	found, err := c.boards().GetComments(ctx, wit.GetCommentsArgs{
+		Project: &c.Project, WorkItemId: &id, Top: new(200), Order: &wit.CommentSortOrderValues.Desc,
+	})
 	var comments []ItemComment
 	for _, comment := range slices.Backward(value(value(found).Comments)) {
 		changed := value(cmp.Or(comment.ModifiedDate, comment.CreatedDate)).Time

@@ -21,7 +21,9 @@ type Iteration struct {
 
 // Iterations lists a pull request's iterations, oldest first. There is at least one.
 func (c *Client) Iterations(ctx context.Context, pullRequest int) ([]Iteration, error) {
-	found, err := c.git.GetPullRequestIterations(ctx, git.GetPullRequestIterationsArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest})
+	found, err := c.git.GetPullRequestIterations(ctx, git.GetPullRequestIterationsArgs{
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest,
+	})
 	if err != nil {
 		return nil, c.explain(err, readCode, "read the iterations of pull request %d", pullRequest)
 	}
@@ -29,10 +31,13 @@ func (c *Client) Iterations(ctx context.Context, pullRequest int) ([]Iteration, 
 	for _, i := range *found {
 		reason := strings.ToLower(string(value(i.Reason)))
 		iterations = append(iterations, Iteration{
-			ID: value(i.Id), Source: value(value(i.SourceRefCommit).CommitId), Target: value(value(i.TargetRefCommit).CommitId),
-			Base:      value(value(i.CommonRefCommit).CommitId),
-			Created:   value(i.CreatedDate).Time,
-			Rewritten: strings.Contains(reason, "forcepush") || strings.Contains(reason, "rebase") || strings.Contains(reason, "retarget"),
+			ID:      value(i.Id),
+			Source:  value(value(i.SourceRefCommit).CommitId),
+			Target:  value(value(i.TargetRefCommit).CommitId),
+			Base:    value(value(i.CommonRefCommit).CommitId),
+			Created: value(i.CreatedDate).Time,
+			Rewritten: strings.Contains(reason, "forcepush") || strings.Contains(reason, "rebase") ||
+				strings.Contains(reason, "retarget"),
 		})
 	}
 	slices.SortFunc(iterations, func(a, b Iteration) int { return a.ID - b.ID })

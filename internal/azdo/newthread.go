@@ -42,7 +42,9 @@ func (n NewThread) body() *git.GitPullRequestCommentThread {
 		// The same iteration twice means "against the merge base".
 		body.PullRequestThreadContext = &git.GitPullRequestCommentThreadContext{
 			ChangeTrackingId: &n.TrackingID,
-			IterationContext: &git.CommentIterationContext{FirstComparingIteration: &n.Iteration, SecondComparingIteration: &n.Iteration},
+			IterationContext: &git.CommentIterationContext{
+				FirstComparingIteration: &n.Iteration, SecondComparingIteration: &n.Iteration,
+			},
 		}
 	}
 	return body
@@ -51,7 +53,9 @@ func (n NewThread) body() *git.GitPullRequestCommentThread {
 // CreateThread starts a thread, once.
 func (c *Client) CreateThread(ctx context.Context, pullRequest int, n NewThread) (Thread, error) {
 	return createOnce(ctx, func() (Thread, error) {
-		created, err := c.git.CreateThread(ctx, git.CreateThreadArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest, CommentThread: n.body()})
+		created, err := c.git.CreateThread(ctx, git.CreateThreadArgs{
+			Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest, CommentThread: n.body(),
+		})
 		return thread(value(created)), c.explain(err, writePullRequests, "post a thread on pull request %d", pullRequest)
 	}, func() (Thread, bool, error) {
 		threads, err := c.Threads(ctx, pullRequest)

@@ -33,7 +33,10 @@ type Permission struct {
 }
 
 func (r Repository) permission(name string, bit int) Permission {
-	return Permission{name, "Project settings > Repositories > " + r.Name + " > Security", gitNamespace, "repoV2/" + r.ProjectID + "/" + r.ID, bit, 0}
+	return Permission{
+		name, "Project settings > Repositories > " + r.Name + " > Security", gitNamespace,
+		"repoV2/" + r.ProjectID + "/" + r.ID, bit, 0,
+	}
 }
 
 // Contribute is the permission to push.
@@ -61,7 +64,9 @@ func (r Repository) QueueBuilds(pipeline int) Permission {
 func (c *Client) AreaPermissions(ctx context.Context, area string) ([]Permission, error) {
 	names := strings.FieldsFunc(area, func(r rune) bool { return r == '\\' || r == '/' })
 	names = names[min(1, len(names)):] // The first is the project.
-	node, err := c.boards().GetClassificationNode(ctx, wit.GetClassificationNodeArgs{Project: &c.Project, StructureGroup: &wit.TreeStructureGroupValues.Areas, Depth: new(len(names))})
+	node, err := c.boards().GetClassificationNode(ctx, wit.GetClassificationNodeArgs{
+		Project: &c.Project, StructureGroup: &wit.TreeStructureGroupValues.Areas, Depth: new(len(names)),
+	})
 	if err != nil {
 		return nil, c.explain(err, readWorkItems, "read the areas of %s", c.Project)
 	}
@@ -69,7 +74,8 @@ func (c *Client) AreaPermissions(ctx context.Context, area string) ([]Permission
 	token := prefix + value(node.Identifier).String()
 	for _, name := range names {
 		children := value(node.Children)
-		at := slices.IndexFunc(children, func(child wit.WorkItemClassificationNode) bool { return strings.EqualFold(value(child.Name), name) })
+		at := slices.IndexFunc(children,
+			func(child wit.WorkItemClassificationNode) bool { return strings.EqualFold(value(child.Name), name) })
 		if at < 0 {
 			return nil, fmt.Errorf("there is no area %s: check areaPath, which starts with the project's name", area)
 		}
@@ -77,13 +83,18 @@ func (c *Client) AreaPermissions(ctx context.Context, area string) ([]Permission
 		token += ":" + prefix + value(node.Identifier).String()
 	}
 	page := "Project settings > Project configuration > Areas > " + value(node.Name) + " > Security"
-	return []Permission{{"View work items in this node", page, areaNamespace, token, 16, 0}, {"Edit work items in this node", page, areaNamespace, token, 32, 0}}, nil
+	return []Permission{
+		{"View work items in this node", page, areaNamespace, token, 16, 0},
+		{"Edit work items in this node", page, areaNamespace, token, 32, 0},
+	}, nil
 }
 
 // Has evaluates a permission for the identity behind the credential. A token's scopes do not enter into it.
 func (c *Client) Has(ctx context.Context, p Permission) (bool, error) {
 	if p.pipeline != 0 {
-		found, err := (&pipelines.ClientImpl{Client: c.sdk}).GetPipeline(ctx, pipelines.GetPipelineArgs{Project: &c.Project, PipelineId: &p.pipeline})
+		found, err := (&pipelines.ClientImpl{Client: c.sdk}).GetPipeline(ctx, pipelines.GetPipelineArgs{
+			Project: &c.Project, PipelineId: &p.pipeline,
+		})
 		if err != nil {
 			return false, c.explain(err, queueBuilds, "read pipeline %d", p.pipeline)
 		}

@@ -15,10 +15,15 @@ const itemParameter = "workItemId"
 func (c *Client) QueueRun(ctx context.Context, pipeline, item int) (int, error) {
 	client := pipelines.ClientImpl{Client: c.sdk}
 	return createOnce(ctx, func() (int, error) {
-		run, err := client.RunPipeline(ctx, pipelines.RunPipelineArgs{Project: &c.Project, PipelineId: &pipeline, RunParameters: &pipelines.RunPipelineParameters{
-			TemplateParameters: &map[string]string{itemParameter: strconv.Itoa(item)},
-		}})
-		return value(value(run).Id), c.explain(err, queueBuilds, "queue pipeline %d with the parameter %s", pipeline, itemParameter)
+		run, err := client.RunPipeline(ctx, pipelines.RunPipelineArgs{
+			Project:    &c.Project,
+			PipelineId: &pipeline,
+			RunParameters: &pipelines.RunPipelineParameters{
+				TemplateParameters: &map[string]string{itemParameter: strconv.Itoa(item)},
+			},
+		})
+		err = c.explain(err, queueBuilds, "queue pipeline %d with the parameter %s", pipeline, itemParameter)
+		return value(value(run).Id), err
 	}, func() (int, bool, error) {
 		runs, err := client.ListRuns(ctx, pipelines.ListRunsArgs{Project: &c.Project, PipelineId: &pipeline})
 		for _, run := range value(runs) {

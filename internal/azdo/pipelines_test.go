@@ -24,7 +24,8 @@ func pipelineService(t *testing.T) (*sim.Server, *Client) {
 	_, err = server.Commit(server.Contributor, sim.Change{Branch: "main", Message: "Start", Files: map[string]string{"a": "a"}})
 	require.NoError(t, err)
 	address := Address{server.CollectionURL(), server.Options().Project, server.Options().Repository}
-	return server, New(address, Credential{Token: server.BuildService.Token}, transport.Network{}, func(string, time.Duration) {})
+	return server, New(address, Credential{Token: FixedToken(server.BuildService.Token)}, transport.Network{},
+		func(string, time.Duration) {})
 }
 
 func TestPipelineTokenHoldsItsFolder(t *testing.T) {

@@ -39,16 +39,27 @@ func (p PullRequest) URL() string { return fmt.Sprintf("%s/pullrequest/%d", p.Re
 
 func (c *Client) pullRequest(p git.GitPullRequest) PullRequest {
 	return PullRequest{
-		ID: value(p.PullRequestId), Title: value(p.Title), Description: value(p.Description), Author: identity(p.CreatedBy),
-		Status: string(value(p.Status)), SourceBranch: value(p.SourceRefName), SourceCommit: value(value(p.LastMergeSourceCommit).CommitId),
-		HasConflicts: value(p.MergeStatus) == git.PullRequestAsyncStatusValues.Conflicts, Created: value(p.CreationDate).Time, Closed: value(p.ClosedDate).Time,
-		IsDraft: value(p.IsDraft), FromFork: p.ForkSource != nil, Repository: c.repository(value(p.Repository)),
+		ID:           value(p.PullRequestId),
+		Title:        value(p.Title),
+		Description:  value(p.Description),
+		Author:       identity(p.CreatedBy),
+		Status:       string(value(p.Status)),
+		SourceBranch: value(p.SourceRefName),
+		SourceCommit: value(value(p.LastMergeSourceCommit).CommitId),
+		HasConflicts: value(p.MergeStatus) == git.PullRequestAsyncStatusValues.Conflicts,
+		Created:      value(p.CreationDate).Time,
+		Closed:       value(p.ClosedDate).Time,
+		IsDraft:      value(p.IsDraft),
+		FromFork:     p.ForkSource != nil,
+		Repository:   c.repository(value(p.Repository)),
 	}
 }
 
 // GetPullRequest reads a pull request with its whole description.
 func (c *Client) GetPullRequest(ctx context.Context, id int) (PullRequest, error) {
-	found, err := c.git.GetPullRequest(ctx, git.GetPullRequestArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &id})
+	found, err := c.git.GetPullRequest(ctx, git.GetPullRequestArgs{
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &id,
+	})
 	if err != nil {
 		return PullRequest{}, c.explain(err, readCode, "read pull request %d", id)
 	}
@@ -59,7 +70,8 @@ func (c *Client) GetPullRequest(ctx context.Context, id int) (PullRequest, error
 func (c *Client) Locate(ctx context.Context, id int) (Address, error) {
 	found, err := c.git.GetPullRequestById(ctx, git.GetPullRequestByIdArgs{PullRequestId: &id})
 	repository := c.repository(value(value(found).Repository))
-	return Address{c.CollectionURL, repository.ProjectID, repository.ID}, c.explain(err, readCode, "find pull request %d", id)
+	address := Address{c.CollectionURL, repository.ProjectID, repository.ID}
+	return address, c.explain(err, readCode, "find pull request %d", id)
 }
 
 // Search picks pull requests by their branches. Without Ended, only active ones.
@@ -114,7 +126,9 @@ type NewPullRequest struct {
 
 // CreatePullRequest opens a pull request, or returns the one that is open between the branches.
 func (c *Client) CreatePullRequest(ctx context.Context, n NewPullRequest) (PullRequest, error) {
-	body := git.GitPullRequest{SourceRefName: &n.Source, TargetRefName: &n.Target, Title: &n.Title, Description: &n.Description}
+	body := git.GitPullRequest{
+		SourceRefName: &n.Source, TargetRefName: &n.Target, Title: &n.Title, Description: &n.Description,
+	}
 	if n.WorkItem != 0 {
 		body.WorkItemRefs = &[]webapi.ResourceRef{{Id: new(strconv.Itoa(n.WorkItem))}}
 	}
@@ -126,7 +140,9 @@ func (c *Client) CreatePullRequest(ctx context.Context, n NewPullRequest) (PullR
 		return open[0], true, nil
 	}
 	pr, err := createOnce(ctx, func() (PullRequest, error) {
-		created, err := c.git.CreatePullRequest(ctx, git.CreatePullRequestArgs{Project: &c.Project, RepositoryId: &c.Repository, GitPullRequestToCreate: &body})
+		created, err := c.git.CreatePullRequest(ctx, git.CreatePullRequestArgs{
+			Project: &c.Project, RepositoryId: &c.Repository, GitPullRequestToCreate: &body,
+		})
 		return c.pullRequest(value(created)), c.explain(err, writePullRequests, "open a pull request from %s", n.Source)
 	}, find)
 	if Status(err) == http.StatusConflict {
@@ -146,7 +162,9 @@ func (c *Client) SetAutoComplete(ctx context.Context, id int) error {
 	_, err = c.git.UpdatePullRequest(transport.Repeatable(ctx), git.UpdatePullRequestArgs{
 		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &id, GitPullRequestToUpdate: &git.GitPullRequest{
 			AutoCompleteSetBy: &webapi.IdentityRef{Id: &self},
-			CompletionOptions: &git.GitPullRequestCompletionOptions{DeleteSourceBranch: new(true), TransitionWorkItems: new(false)},
+			CompletionOptions: &git.GitPullRequestCompletionOptions{
+				DeleteSourceBranch: new(true), TransitionWorkItems: new(false),
+			},
 		},
 	})
 	// A repeat is refused when the first call has merged it.

@@ -24,10 +24,13 @@ type Repository struct {
 // repository builds the address from the collection's, since a Server's own idea of its name may
 // not be reachable from here.
 func (c *Client) repository(r git.GitRepository) Repository {
-	project := value(r.Project)
+	project, collection := value(r.Project), strings.ReplaceAll(c.CollectionURL, " ", "%20")
 	return Repository{
-		ID: value(r.Id).String(), Name: value(r.Name), ProjectID: value(project.Id).String(), DefaultBranch: value(r.DefaultBranch),
-		URL: strings.ReplaceAll(c.CollectionURL, " ", "%20") + "/" + url.PathEscape(value(project.Name)) + "/_git/" + url.PathEscape(value(r.Name)),
+		ID:            value(r.Id).String(),
+		Name:          value(r.Name),
+		ProjectID:     value(project.Id).String(),
+		DefaultBranch: value(r.DefaultBranch),
+		URL:           collection + "/" + url.PathEscape(value(project.Name)) + "/_git/" + url.PathEscape(value(r.Name)),
 	}
 }
 
@@ -61,18 +64,22 @@ func (c *Client) HasPushedBranch(ctx context.Context, person Identity, since tim
 	if err != nil {
 		return false, c.explain(err, readCode, "look up the pushes of %s", person.DisplayName)
 	}
-	criteria := git.GitPushSearchCriteria{PusherId: &id, FromDate: &azuredevops.Time{Time: since.UTC().Truncate(time.Second)}, IncludeRefUpdates: new(true)}
+	criteria := git.GitPushSearchCriteria{
+		PusherId: &id, FromDate: &azuredevops.Time{Time: since.UTC().Truncate(time.Second)}, IncludeRefUpdates: new(true),
+	}
+	isBranch := func(u git.GitRefUpdate) bool { return strings.HasPrefix(value(u.Name), "refs/heads/") }
 	for page := range maxPages {
 		pushes, err := c.git.GetPushes(ctx, git.GetPushesArgs{
-			Project: &c.Project, RepositoryId: &c.Repository, SearchCriteria: &criteria, Top: new(pageSize), Skip: new(page * pageSize),
+			Project: &c.Project, RepositoryId: &c.Repository, SearchCriteria: &criteria, Top: new(pageSize),
+			Skip: new(page * pageSize),
 		})
 		if err != nil {
 			return false, c.explain(err, readCode, "look up the pushes of %s", person.DisplayName)
 		}
 		for _, push := range *pushes {
 			// A server that ignores a filter must not let everyone in.
-			if identity(push.PushedBy).ID == person.ID && !value(push.Date).Time.Before(since) &&
-				slices.ContainsFunc(value(push.RefUpdates), func(u git.GitRefUpdate) bool { return strings.HasPrefix(value(u.Name), "refs/heads/") }) {
+			isWanted := identity(push.PushedBy).ID == person.ID && !value(push.Date).Time.Before(since)
+			if isWanted && slices.ContainsFunc(value(push.RefUpdates), isBranch) {
 				return true, nil
 			}
 		}

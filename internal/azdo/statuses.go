@@ -21,27 +21,40 @@ type PullRequestStatus struct {
 // SetStatus posts a status, unless the latest of its name says the same or is for a later iteration.
 func (c *Client) SetStatus(ctx context.Context, pullRequest int, status PullRequestStatus) error {
 	stands := func() (struct{}, bool, error) {
-		found, err := c.git.GetPullRequestStatuses(ctx, git.GetPullRequestStatusesArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest})
+		found, err := c.git.GetPullRequestStatuses(ctx, git.GetPullRequestStatusesArgs{
+			Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest,
+		})
 		var latest git.GitPullRequestStatus
 		for _, s := range value(found) {
-			if name := value(s.Context); value(name.Genre) == statusGenre && value(name.Name) == status.Name && value(s.Id) > value(latest.Id) {
+			name := value(s.Context)
+			if value(name.Genre) == statusGenre && value(name.Name) == status.Name && value(s.Id) > value(latest.Id) {
 				latest = s
 			}
 		}
-		now := PullRequestStatus{status.Name, string(value(latest.State)), value(latest.Description), value(latest.IterationId)}
-		return struct{}{}, now == status || status.Iteration != 0 && now.Iteration > status.Iteration, c.explain(err, readCode, "read the statuses of pull request %d", pullRequest)
+		now := PullRequestStatus{
+			status.Name, string(value(latest.State)), value(latest.Description), value(latest.IterationId),
+		}
+		isLater := status.Iteration != 0 && now.Iteration > status.Iteration
+		err = c.explain(err, readCode, "read the statuses of pull request %d", pullRequest)
+		return struct{}{}, now == status || isLater, err
 	}
 	if _, already, err := stands(); already || err != nil {
 		return err
 	}
 	body := git.GitPullRequestStatus{
-		Context: &git.GitStatusContext{Genre: new(statusGenre), Name: &status.Name}, State: new(git.GitStatusState(status.State)), Description: &status.Description,
+		Context: &git.GitStatusContext{
+			Genre: new(statusGenre), Name: &status.Name,
+		},
+		State:       new(git.GitStatusState(status.State)),
+		Description: &status.Description,
 	}
 	if status.Iteration != 0 {
 		body.IterationId = &status.Iteration
 	}
 	_, err := createOnce(ctx, func() (struct{}, error) {
-		_, err := c.git.CreatePullRequestStatus(ctx, git.CreatePullRequestStatusArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest, Status: &body})
+		_, err := c.git.CreatePullRequestStatus(ctx, git.CreatePullRequestStatusArgs{
+			Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest, Status: &body,
+		})
 		return struct{}{}, c.explain(err, writePullRequests, "post a status on pull request %d", pullRequest)
 	}, stands)
 	return err

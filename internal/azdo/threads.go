@@ -63,7 +63,10 @@ func (r ThreadRef) String() string {
 }
 
 func thread(t git.GitPullRequestCommentThread) Thread {
-	result := Thread{ID: value(t.Id), Status: ThreadStatus(value(t.Status)), Anchor: anchor(value(t.ThreadContext)), Properties: map[string]string{}}
+	result := Thread{
+		ID: value(t.Id), Status: ThreadStatus(value(t.Status)), Anchor: anchor(value(t.ThreadContext)),
+		Properties: map[string]string{},
+	}
 	for _, c := range value(t.Comments) {
 		if !value(t.IsDeleted) && !value(c.IsDeleted) && value(c.CommentType) != git.CommentTypeValues.System {
 			result.Comments = append(result.Comments, comment(c))
@@ -86,7 +89,10 @@ func anchor(at git.CommentThreadContext) Anchor {
 		start, end, left = at.LeftFileStart, at.LeftFileEnd, true
 	}
 	line := value(value(start).Line)
-	return Anchor{Path: strings.TrimPrefix(value(at.FilePath), "/"), Line: line, EndLine: max(line, value(value(end).Line)), Left: left}
+	return Anchor{
+		Path: strings.TrimPrefix(value(at.FilePath), "/"), Line: line, EndLine: max(line, value(value(end).Line)),
+		Left: left,
+	}
 }
 
 func comment(c git.Comment) Comment {
@@ -98,7 +104,9 @@ func comment(c git.Comment) Comment {
 
 // Threads lists the threads that hold a comment, oldest first.
 func (c *Client) Threads(ctx context.Context, pullRequest int) ([]Thread, error) {
-	found, err := c.git.GetThreads(ctx, git.GetThreadsArgs{Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest})
+	found, err := c.git.GetThreads(ctx, git.GetThreadsArgs{
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest,
+	})
 	if err != nil {
 		return nil, c.explain(err, readCode, "read the threads of pull request %d", pullRequest)
 	}
@@ -153,8 +161,8 @@ func (c *Client) findOwn(ctx context.Context, in Thread, text string) (Comment, 
 // EditComment replaces a comment's text. Only its author may.
 func (c *Client) EditComment(ctx context.Context, ref ThreadRef, id int, text string) error {
 	_, err := c.git.UpdateComment(transport.Repeatable(ctx), git.UpdateCommentArgs{
-		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &ref.PullRequest, ThreadId: &ref.Thread, CommentId: &id,
-		Comment: &git.Comment{Content: &text},
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &ref.PullRequest, ThreadId: &ref.Thread,
+		CommentId: &id, Comment: &git.Comment{Content: &text},
 	})
 	return c.explain(err, writePullRequests, "edit comment %d in %s", id, ref)
 }
@@ -162,7 +170,8 @@ func (c *Client) EditComment(ctx context.Context, ref ThreadRef, id int, text st
 // DeleteComment takes back a comment. Only its author may.
 func (c *Client) DeleteComment(ctx context.Context, ref ThreadRef, id int) error {
 	err := c.git.DeleteComment(transport.Repeatable(ctx), git.DeleteCommentArgs{
-		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &ref.PullRequest, ThreadId: &ref.Thread, CommentId: &id,
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &ref.PullRequest, ThreadId: &ref.Thread,
+		CommentId: &id,
 	})
 	return c.explain(err, writePullRequests, "delete comment %d in %s", id, ref)
 }

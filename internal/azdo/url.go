@@ -9,7 +9,9 @@ import (
 	"strings"
 )
 
-var sshRemote = regexp.MustCompile(`(?i)^(?:ssh://)?[^@/]+@(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)(?::22/|[:/])v3/([^/]+/[^/]+)/([^/]+)$`)
+var sshRemote = regexp.MustCompile(
+	`(?i)^(?:ssh://)?[^@/]+@(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)(?::22/|[:/])v3/([^/]+/[^/]+)/([^/]+)$`,
+)
 
 // ParseURL reads the address of a repository or of one of its pages. The pull request is zero if it
 // names none. No error repeats the text, which may hold a password.
@@ -18,7 +20,9 @@ func ParseURL(text string) (address Address, pullRequest int, err error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	notOurs := errors.New("this is no address in Azure Repos: use one such as https://dev.azure.com/ORG/PROJECT/_git/REPO/pullrequest/12")
+	notOurs := errors.New(
+		"this is no address in Azure Repos: use one such as https://dev.azure.com/ORG/PROJECT/_git/REPO/pullrequest/12",
+	)
 	parsed, err := url.Parse(text)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		return Address{}, 0, notOurs

@@ -21,8 +21,10 @@ func TestParseURL(t *testing.T) {
 		{"git@ssh.dev.azure.com:v3/org/Web%20Shop/cart", Address{cloud, "Web Shop", "cart"}, 0},
 		{"https://org.visualstudio.com/shop/_git/cart/pullrequest/1", Address{"https://org.visualstudio.com", "shop", "cart"}, 1},
 		{"https://org.visualstudio.com/_git/cart", Address{"https://org.visualstudio.com", "cart", "cart"}, 0},
-		{"https://org.visualstudio.com/DefaultCollection/shop/_git/cart", Address{"https://org.visualstudio.com/DefaultCollection", "shop", "cart"}, 0},
-		{"http://server:8080/tfs/Our%20Collection/shop/_git/cart/pullrequest/7", Address{"http://server:8080/tfs/Our%20Collection", "shop", "cart"}, 7},
+		{"https://org.visualstudio.com/DefaultCollection/shop/_git/cart",
+			Address{"https://org.visualstudio.com/DefaultCollection", "shop", "cart"}, 0},
+		{"http://server:8080/tfs/Our%20Collection/shop/_git/cart/pullrequest/7",
+			Address{"http://server:8080/tfs/Our%20Collection", "shop", "cart"}, 7},
 		{"https://server/tfs/Main/_git/cart/pullrequests?_a=mine", Address{"https://server/tfs/Main", "cart", "cart"}, 0},
 		{"https://server/Main/shop/_git/cart", Address{"https://server/Main", "shop", "cart"}, 0},
 	} {
@@ -31,7 +33,8 @@ func TestParseURL(t *testing.T) {
 		assert.Equal(t, c.want, address, c.text)
 		assert.Equal(t, c.id, id, c.text)
 	}
-	for _, text := range []string{"", "12", "https://github.com/a/b/pull/1", "git@github.com:a/b.git", cloud + "/p/_git", cloud + "/p/_git/r/pullrequest/x", "https://dev.azure.com/_git/r"} {
+	for _, text := range []string{"", "12", "https://github.com/a/b/pull/1", "git@github.com:a/b.git",
+		cloud + "/p/_git", cloud + "/p/_git/r/pullrequest/x", "https://dev.azure.com/_git/r"} {
 		_, _, err := ParseURL(text)
 		assert.Error(t, err, text)
 	}

@@ -11,12 +11,12 @@ import (
 
 	"adoagent/internal/host"
 	"adoagent/internal/proc"
+	"adoagent/internal/report"
 	"adoagent/internal/safetext"
-	"adoagent/internal/stages"
 )
 
 // ErrCancelled is the cause to give when a signal ends the context.
-var ErrCancelled = stages.ErrCancelled
+var ErrCancelled = proc.ErrCancelled
 
 // Exit codes.
 const (
@@ -81,8 +81,8 @@ func Run(ctx context.Context, p Process) int {
 }
 
 // strictExit counts a run with issues as failed, since an exit code has no state between the two.
-func strictExit(report stages.Report) int {
-	if report.Result != host.Succeeded {
+func strictExit(total report.Report) int {
+	if total.Result != host.Succeeded {
 		return exitFailed
 	}
 	return exitOK

@@ -12,11 +12,12 @@ import (
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/config"
-	"adoagent/internal/git"
 	"adoagent/internal/host"
 	"adoagent/internal/marker"
 	"adoagent/internal/pilot"
-	"adoagent/internal/stages"
+	"adoagent/internal/provider"
+	"adoagent/internal/report"
+	"adoagent/internal/workspace"
 )
 
 const maxConfigFile = 1 << 20
@@ -29,20 +30,18 @@ func runPilot(ctx context.Context, p Process, args []string) int {
 	if code, done := parseFlags(p, flags, args); done {
 		return code
 	}
-	h := host.Service(p.Stdout)
-	worker, err := newWorker(ctx, h, p, expandHome(*path), *dryRun)
+	log := host.JSON(p.Stdout)
+	log.Command = config.Pilot
+	repo, folder, err := openForPilot(ctx, log, p, expandHome(*path), *dryRun)
 	if err == nil {
-		defer worker.Folder.Close()
+		defer folder.Close()
+		worker := pilot.New(repo, pilot.Options{Step: "pilot", Folder: folder})
 		if *once || *dryRun {
 			return strictExit(worker.Once(ctx))
 		}
 		err = worker.Run(ctx)
 	}
-	if err != nil {
-		h.Error(err)
-		return exitFailed
-	}
-	return exitOK
+	return strictExit(report.Failure(log, err))
 }
 
 func expandHome(path string) string {
@@ -62,7 +61,7 @@ func readPilotFile(path string, p Process) (config.Settings, error) {
 		return config.Settings{}, fmt.Errorf("read the configuration: %w; name Pilot's file with --config", err)
 	}
 	settings, err := config.LoadPilot(content, p.Env.Lookup)
-	if err = errors.Join(err, stages.CheckAgentSettings(settings.Agent)); err != nil {
+	if err = errors.Join(err, provider.CheckArgs(settings.Agent)); err != nil {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	return settings, err
@@ -72,36 +71,32 @@ func pilotAddress(service config.Service) azdo.Address {
 	return azdo.Address{CollectionURL: service.CollectionURL(), Project: service.Project, Repository: service.Repository}
 }
 
-func newWorker(ctx context.Context, h *host.Host, p Process, path string, dryRun bool) (*pilot.Worker, error) {
+// openForPilot opens the file's repository, with the service's own folder for its work trees.
+func openForPilot(
+	ctx context.Context, log *host.Host, p Process, path string, dryRun bool,
+) (repo workspace.Repository, folder pilot.Folder, err error) {
 	settings, err := readPilotFile(path, p)
 	if err != nil {
-		return nil, err
+		return repo, folder, err
 	}
 	settings.Agent.DryRun = dryRun
-	service := settings.Service
-	address := pilotAddress(service)
-	job, err := newJob(ctx, h, p.Env, settings, address, azdo.Credential{Token: service.Token, Personal: true})
-	if err == nil && service.PipelineID == 0 && !dryRun {
-		err = asFileKeys(job.CheckSignIn())
+	address := pilotAddress(settings.Service)
+	repo, err = openWithPAT(ctx, log, p, settings, address)
+	if needsModel := settings.Service.PipelineID == 0 && !dryRun; err == nil && needsModel {
+		err = settings.SignInProblem()
+	}
+	if err == nil {
+		name := marker.Digest(address.CollectionURL, address.Project, address.Repository)
+		folder, err = pilot.OpenFolder(filepath.Join(expandHome(settings.Service.DataDir), name))
 	}
 	if err != nil {
-		return nil, err
-	}
-	dir := filepath.Join(expandHome(service.DataDir), marker.Digest(address.CollectionURL, address.Project, address.Repository))
-	folder, err := pilot.OpenFolder(dir)
-	if err != nil {
-		return nil, err
+		return repo, folder, err
 	}
 	if !dryRun {
 		if err := folder.RemoveDead(); err != nil {
-			h.Warn(err)
+			log.Warn(err)
 		}
 	}
-	job.TempDir, job.Env, job.ReviewerID = folder.Path(), folder.Mark(job.Env), "pilot"
-	worker := pilot.New(job, 0)
-	worker.Folder = folder
-	worker.Seed = func(ctx context.Context, repo *git.Repo) error {
-		return repo.ShareClone(ctx, filepath.Join(dir, "clone"), worker.Target())
-	}
-	return worker, nil
+	repo.Machine.TempDir, repo.Machine.Env = folder.Path(), folder.Mark(repo.Machine.Env)
+	return repo, folder, nil
 }

@@ -8,102 +8,134 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"adoagent/internal/azdo"
 	"adoagent/internal/config"
 	"adoagent/internal/git"
 	"adoagent/internal/host"
-	"adoagent/internal/stages"
+	"adoagent/internal/proc"
+	"adoagent/internal/prreview"
+	"adoagent/internal/workspace"
 )
 
-const (
-	reviewInputs = "minSeverity enableVerification codingStandardsFile customInstructions includePaths excludePaths repositoryContext " +
-		"maxTotalTokens reviewTimeoutMinutes maxFileSizeInLines maxInputTokens maxTokens temperature copilotModel copilotVersion "
-	postInputs = "active gateSeverity reviewerId allowedUsers"
-)
-
-// reviewOptions are the flags of adoagent review that are no inputs.
-type reviewOptions struct {
+// reviewFlags are the flags of adoagent review.
+type reviewFlags struct {
+	inputFlags
 	base, pr, format, failOn string
 	post                     bool
 }
 
-func (o reviewOptions) check(given map[string]string, settings config.Settings) error {
-	failOn := config.Severity(o.failOn)
-	switch {
-	case !slices.Contains([]string{"text", "json", "sarif"}, o.format):
-		return fmt.Errorf("--format is %q: use text, json or sarif", o.format)
+func (f *reviewFlags) declare() {
+	f.StringVar(&f.base, "base", "",
+		"The `REF` to compare with. Empty takes the remote's default branch, else main or master.")
+	f.StringVar(&f.pr, "pr", "", "Review the pull request at this `URL` instead.")
+	f.BoolVar(&f.post, "post", false, "Post the review on the pull request.")
+	f.StringVar(&f.format, "format", "text", "One of text, json, sarif.")
+	f.StringVar(&f.failOn, "fail-on", "", "Exit with 1 if a finding has this `SEVERITY` or a graver one.")
+	f.declareInputs()
+}
+
+func (f *reviewFlags) check(settings config.Settings) error {
+	f.format, f.failOn = strings.ToLower(f.format), strings.ToLower(f.failOn)
+	switch failOn := config.Severity(f.failOn); {
+	case !slices.Contains([]string{"text", "json", "sarif"}, f.format):
+		return fmt.Errorf("--format is %q: use text, json or sarif", f.format)
 	case failOn != "" && failOn.Rank() < 0:
 		return fmt.Errorf("--fail-on is %q: use one of %s", failOn, strings.Join(config.Severities(), ", "))
 	case failOn != "" && !failOn.Reaches(settings.Review.MinSeverity):
 		return fmt.Errorf("--fail-on %s would miss the findings that are held back: add --min-severity %[1]s", failOn)
-	case o.pr != "" && o.base != "":
+	case f.pr != "" && f.base != "":
 		return errors.New("a pull request has its own base: use --pr or --base")
-	case o.post && o.pr == "":
+	case f.post && f.pr == "":
 		return errors.New("--post needs --pr")
-	case !o.post && slices.ContainsFunc(strings.Fields(postInputs), func(name string) bool { return given[name] != "" }):
-		return errors.New("--active, --gate-severity, --reviewer-id and --allowed-users need --post")
 	}
-	return reword(settings, settings.ModelProblem())
+	for _, in := range f.inputs() {
+		if in.NeedsPost && f.Changed(in.Flag()) && !f.post {
+			return fmt.Errorf("--%s needs --post", in.Flag())
+		}
+	}
+	return settings.ModelProblem()
+}
+
+// reviewSubject is what the flags say to review: a checkout against its base, or a pull request.
+type reviewSubject struct {
+	checkout    *git.Repo
+	base        git.Base
+	address     azdo.Address
+	pullRequest int
+}
+
+func (f *reviewFlags) subject(
+	ctx context.Context, env proc.Env, settings config.Settings,
+) (s reviewSubject, err error) {
+	if f.Changed("pr") {
+		s.address, s.pullRequest, err = pullRequestAt(f.pr)
+		return s, cmp.Or(err, settings.TokenProblem())
+	}
+	if s.checkout, err = git.Discover(ctx, env); err == nil {
+		s.base, err = s.checkout.FindBase(ctx, f.base)
+	}
+	return s, err
 }
 
 func runReview(ctx context.Context, p Process, args []string) int {
-	var o reviewOptions
-	flags := inputFlags{pflag.NewFlagSet("adoagent review", pflag.ContinueOnError), config.ReviewTask}
-	flags.StringVar(&o.base, "base", "", "The `REF` to compare with. Empty takes the remote's default branch, else main or master.")
-	flags.StringVar(&o.pr, "pr", "", "Review the pull request at this `URL` instead.")
-	flags.BoolVar(&o.post, "post", false, "Post the review on the pull request.")
-	flags.StringVar(&o.format, "format", "text", "One of text, json, sarif.")
-	flags.StringVar(&o.failOn, "fail-on", "", "Exit with 1 if a finding has this `SEVERITY` or a graver one.")
-	flags.declare(reviewInputs + postInputs)
+	flags := &reviewFlags{inputFlags: newFlags("review", config.ReviewCommand)}
+	flags.declare()
 	if code, done := parseFlags(p, flags.FlagSet, args); done {
 		return code
 	}
-	o.format, o.failOn = strings.ToLower(o.format), strings.ToLower(o.failOn)
-	given := flags.given()
-	given["useAIGeneration"], given["reviewMode"] = "true", config.Holistic
-	settings, err := flags.settings(p.Env, given)
-	err = cmp.Or(err, o.check(given, settings))
-
-	var address azdo.Address
-	var id int
-	var checkout *git.Repo
-	var base git.Base
-	if err == nil && flags.Changed("pr") {
-		if address, id, err = pullRequestAt(o.pr); err == nil && personalToken(p.Env) == "" {
-			err = errNoToken
-		}
-	} else if err == nil {
-		if checkout, err = git.Discover(ctx, p.Env); err == nil {
-			base, err = checkout.FindBase(ctx, o.base)
-		}
+	settings, err := flags.settings(p.Env)
+	var subject reviewSubject
+	if err = cmp.Or(err, flags.check(settings)); err == nil {
+		subject, err = flags.subject(ctx, p.Env, settings)
 	}
 	if err != nil {
 		return flags.misuse(p, err)
 	}
 
-	h := host.Terminal(p.Stderr)
-	var verdict stages.Verdict
-	switch job, err := terminalJob(ctx, h, p, settings, address); {
-	case err != nil:
-		verdict.Err = err
-	case checkout != nil:
-		verdict = job.ReviewLocal(ctx, checkout, base)
-	case o.post:
-		verdict = job.Post(ctx, id)
-	default:
-		verdict = job.Preview(ctx, id)
+	log := host.Terminal(p.Stderr)
+	var result prreview.Result
+	if repo, err := openWithPAT(ctx, log, p, settings, subject.address); err != nil {
+		result.Err = err
+	} else if subject.checkout != nil {
+		result = prreview.Local(ctx, repo, subject.checkout, subject.base)
+	} else {
+		result = reviewPullRequest(ctx, repo, subject.pullRequest, flags.post)
 	}
-	if err := errors.Join(verdict.Err, newPrintout(verdict, h.Secrets).write(p.Stdout, o.format, p.Version)); err != nil {
-		h.Error(err)
-		verdict.Err = err
+	if result.Err == nil && result.Limited {
+		result.Err = errors.New("some changed text was not reviewed, because it passed a limit: " +
+			"raise the limit that is named beside the file, or leave the file out with --exclude-paths")
 	}
+	for _, warning := range result.Warnings {
+		log.Warn(warning)
+	}
+	if err = errors.Join(result.Err, result.Printout(log).Write(p.Stdout, flags.format, p.Version)); err != nil {
+		log.Error(err)
+	}
+	fails := func(f prreview.Finding) bool { return f.Severity.Reaches(config.Severity(flags.failOn)) }
 	switch {
-	case slices.ContainsFunc(verdict.Findings, func(f stages.Shown) bool { return f.Severity.Reaches(config.Severity(o.failOn)) }):
+	case slices.ContainsFunc(result.Findings, fails):
 		return exitFailed
-	case verdict.Err != nil:
+	case err != nil:
 		return exitIncomplete
 	}
 	return exitOK
+}
+
+func reviewPullRequest(ctx context.Context, repo workspace.Repository, id int, post bool) prreview.Result {
+	pr, threads, err := repo.ReadPullRequest(ctx, id)
+	if err != nil {
+		return prreview.Result{Err: err}
+	}
+	options := prreview.Options{PullRequest: pr, Threads: threads, Mode: prreview.Post, Step: terminalReviewer}
+	if !post {
+		repo.Log.Infof("Fetching pull request %d: %s", id, pr.Title)
+		options.Mode = prreview.Print
+	} else if reason := prreview.SkipReason(pr, repo.Settings.Review); reason != "" {
+		return prreview.Result{Err: fmt.Errorf("%s: leave out --post to print a review", reason)}
+	}
+	result := prreview.Review(ctx, repo, options)
+	if result.Superseded {
+		result.Err = errors.New("the review was not posted, since a later push has been reviewed meanwhile: run again")
+	}
+	return result
 }

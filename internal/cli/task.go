@@ -15,87 +15,102 @@ import (
 	"adoagent/internal/git"
 	"adoagent/internal/host"
 	"adoagent/internal/pilot"
+	"adoagent/internal/provider"
+	"adoagent/internal/report"
 	"adoagent/internal/stages"
+	"adoagent/internal/workspace"
 )
 
 func runTask(ctx context.Context, p Process, args []string) int {
-	task := map[string]config.Task{"adocodingagent": config.AgentTask, "praiprovider": config.ReviewTask}[strings.ToLower(strings.Join(args, " "))]
-	if task == 0 {
+	tasks := map[string]config.Command{"adocodingagent": config.AgentTask, "praiprovider": config.ReviewTask}
+	task, known := tasks[strings.ToLower(strings.Join(args, " "))]
+	if !known {
 		fmt.Fprint(p.Stderr, usage)
 		return exitUsage
 	}
 	build := host.ReadBuild(p.Env.Get)
-	h := host.Pipeline(p.Stdout, build)
+	log := host.Pipeline(p.Stdout, build)
 	settings, settingsErr := config.Load(task, config.Source{Lookup: p.Env.Lookup})
-	job, target, err := buildJob(ctx, h, p, settings, build)
+	repo, target, err := openForBuild(ctx, log, p, settings, build)
 
-	var report stages.Report
-	switch err = errors.Join(settingsErr, stages.CheckAgentSettings(settings.Agent), err); {
+	var total report.Report
+	switch err = errors.Join(settingsErr, provider.CheckArgs(settings.Agent), err); {
 	case settings.Mode == config.ModeDoctor:
-		report = taskDoctor(ctx, job, build, target, err)
+		total = taskDoctor(ctx, repo, build, target.PullRequestID, err)
 	case err != nil && task == config.ReviewTask && settings.Review.Enabled:
-		h.Warn(err)
-		report.Result = host.SucceededWithIssues
+		total.Result = report.Issue(log, err).Result
 	case err != nil:
-		h.Error(err)
-		report.Result = host.Failed
+		total.Result = report.Failure(log, err).Result
 	case task == config.ReviewTask:
-		report = job.RunReview(ctx, target)
+		total = stages.RunReview(ctx, repo, target)
 	case settings.Mode != config.ModeAuto && !build.OnAzureRepos() && settings.RepositoryID == "":
-		report = job.Failure(fmt.Errorf("mode %s needs a repository in Azure Repos: name one in repositoryId", settings.Mode))
+		err = fmt.Errorf("mode %s needs a repository in Azure Repos: name one in repositoryId", settings.Mode)
+		total = report.Failure(log, err)
 	case settings.Mode == config.ModeSweep:
-		report = job.Sweep(ctx, settings.PullRequestID)
+		total = stages.Sweep(ctx, repo, build.Step)
 	case settings.Mode == config.ModeWorkItems:
 		runID, _ := strconv.Atoi(build.ID)
-		report = pilot.New(job, runID).Once(ctx)
+		total = pilot.New(repo, pilot.Options{RunID: runID, Step: build.Step}).Once(ctx)
 	default:
-		report = job.Run(ctx, target)
+		total = stages.Run(ctx, repo, target)
 	}
 	if task == config.AgentTask {
-		h.Output("requestsHandled", strconv.Itoa(report.Handled))
-		h.Output("pushedCommit", report.Commit)
+		log.Output("requestsHandled", strconv.Itoa(total.Handled))
+		log.Output("pushedCommit", total.Commit)
 	}
-	return complete(h, report)
+	return complete(log, total)
 }
 
-func buildJob(ctx context.Context, h *host.Host, p Process, settings config.Settings, build host.Build) (stages.Job, stages.Target, error) {
-	address := azdo.Address{CollectionURL: build.CollectionURL, Project: build.Project, Repository: cmp.Or(settings.RepositoryID, build.RepositoryID)}
-	job, err := newJob(ctx, h, p.Env, settings, address, azdo.Credential{Token: build.Token})
-	job.ToolsDir, job.TempDir, job.BuildID, job.ReviewerID = build.ToolsDir, build.TempDir, build.ID, cmp.Or(settings.Review.ReviewerID, build.Step)
-	warnOfInputs(h, settings)
-	if err = errors.Join(err, checkBuild(build)); err != nil {
-		return job, stages.Target{}, err
+// openForBuild opens the repository that the build and the inputs name. It is usable also after an error.
+func openForBuild(
+	ctx context.Context, log *host.Host, p Process, settings config.Settings, build host.Build,
+) (workspace.Repository, stages.Target, error) {
+	machine, err := workspace.NewMachine(ctx, log, p.Env, settings)
+	machine.ToolsDir, machine.TempDir = build.ToolsDir, build.TempDir
+	machine.AddCredential("Azure DevOps token", build.Token)
+	credential := azdo.Credential{Token: azdo.FixedToken(build.Token)}
+	address := azdo.Address{
+		CollectionURL: build.CollectionURL, Project: build.Project,
+		Repository: cmp.Or(settings.RepositoryID, build.RepositoryID),
 	}
+	repo := machine.Open(log, settings, address, credential)
+	warnOfInputs(log, settings)
+	if err = errors.Join(err, checkBuild(build)); err != nil {
+		return repo, stages.Target{}, err
+	}
+
 	target := buildTarget(build)
-	if id := cmp.Or(settings.PullRequestID, build.PullRequestID); id != build.PullRequestID || settings.RepositoryID != "" && id != 0 {
-		target = stages.Target{PullRequestID: id, Checkout: build.Checkout}
+	id := cmp.Or(settings.PullRequestID, build.PullRequestID)
+	if namesAnother := id != build.PullRequestID || settings.RepositoryID != "" && id != 0; namesAnother {
+		target = stages.Target{PullRequestID: id, Source: workspace.Source{Dir: build.Checkout}}
 		// A sweep's number may come from an anonymous webhook, and must not lead out of the repository.
 		if settings.RepositoryID == "" && settings.Mode == config.ModeAuto {
-			if address, err = job.Service.Locate(ctx, id); err != nil {
-				return job, target, err
+			if address, err = repo.Client.Locate(ctx, id); err != nil {
+				return repo, target, err
 			}
-			job = connect(job, address, job.Service.Credential)
+			repo = machine.Open(log, settings, address, credential)
 		}
 	}
-	// The checkout is no use for another repository.
-	if target.Foreign = !strings.EqualFold(address.Repository, build.RepositoryID) && !strings.EqualFold(address.Repository, build.RepositoryName); target.Foreign {
-		target.RemoteURL = ""
+	target.Step, target.BuildID = build.Step, build.ID
+	if !build.IsOf(address.Repository) {
+		target.Source = workspace.Source{Dir: build.Checkout, Foreign: true}
 	} else if settings.Mode != config.ModeAuto {
-		if checkout, err := git.Open(ctx, build.Checkout, job.Env, git.Remote{}); err == nil {
-			job.Seed = func(ctx context.Context, repo *git.Repo) error { return repo.ShareObjectsOf(ctx, checkout) }
+		if checkout, err := git.Open(ctx, build.Checkout, machine.Env, git.Remote{}); err == nil {
+			repo.Seed = func(ctx context.Context, clone *git.Repo) error { return clone.ShareObjectsOf(ctx, checkout) }
 		}
 	}
-	return job, target, nil
+	return repo, target, nil
 }
 
-func warnOfInputs(h *host.Host, settings config.Settings) {
+func warnOfInputs(log *host.Host, settings config.Settings) {
 	for _, warning := range settings.Warnings {
-		h.Warn(warning)
+		log.Warn(warning)
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Undefined)) {
 		// Secrets are reported where they are needed; the id's macro is undefined in every branch build.
 		if _, isSecret := settings.Secrets[name]; !isSecret && name != "pullRequestId" {
-			h.Warn(fmt.Errorf("%s is still %s, and counts as empty: define that variable in the pipeline", name, settings.Undefined[name]))
+			const text = "%s is still %s, and counts as empty: define that variable in the pipeline"
+			log.Warn(fmt.Errorf(text, name, settings.Undefined[name]))
 		}
 	}
 }
@@ -113,27 +128,28 @@ func checkBuild(build host.Build) error {
 func buildTarget(build host.Build) stages.Target {
 	target := stages.Target{
 		PullRequestID: build.PullRequestID, Ref: build.Ref, Commit: build.Commit, StartedByPush: build.StartedByPush(),
-		Checkout: build.Checkout, RemoteURL: build.RepositoryURL,
+		Source: workspace.Source{Dir: build.Checkout, RemoteURL: build.RepositoryURL},
 	}
 	switch {
 	case !build.OnAzureRepos():
-		target.NoPush = fmt.Errorf("the repository is on %s, and the agent serves git repositories in Azure Repos only", build.Provider)
+		target.NoPush = fmt.Errorf("the repository is on %s, and the agent serves git repositories in Azure Repos only",
+			build.Provider)
 	case target.PullRequestID == 0 && !strings.HasPrefix(build.Ref, "refs/heads/"):
 		target.NoPush = fmt.Errorf("this is a build of %s, and commits can only go to a branch", build.Ref)
 	}
 	return target
 }
 
-func complete(h *host.Host, report stages.Report) int {
-	page := strings.Join(report.Sections, "\n\n")
+func complete(log *host.Host, total report.Report) int {
+	page := strings.Join(total.Sections, "\n\n")
 	if page != "" {
-		if err := h.Summary(page + "\n"); err != nil {
-			h.Warn(err)
-			report.Result = max(report.Result, host.SucceededWithIssues)
+		if err := log.Summary(page + "\n"); err != nil {
+			log.Warn(err)
+			total.Result = max(total.Result, host.SucceededWithIssues)
 		}
 	}
-	h.Complete(report.Result, report.Result.String())
-	if report.Result == host.Failed {
+	log.Complete(total.Result, total.Result.String())
+	if total.Result == host.Failed {
 		return exitFailed
 	}
 	return exitOK

@@ -1,4 +1,4 @@
-// Package command decides which comments are requests, and replies to them.
+// Package command tells the comments that ask something of the agent from all others.
 package command
 
 import (

@@ -9,7 +9,8 @@ import (
 
 func TestRequestsAsPeopleTypeThem(t *testing.T) {
 	for _, comment := range []string{
-		"AI: fix it", "ai:fix it", "  \n Ai : fix it\n", "AI：fix it", "ＡＩ：　fix it", "**AI:** fix it", "**AI**: fix it", "__AI:__ fix it",
+		"AI: fix it", "ai:fix it", "  \n Ai : fix it\n", "AI：fix it", "ＡＩ：　fix it", "**AI:** fix it", "**AI**: fix it",
+		"__AI:__ fix it",
 		"**AI: fix it**", "\ufeffAI:\r\nfix it\r\n", "\u00a0AI:\u00a0fix it", "> AI: quoted\n> more\n\nAI: fix it", "&nbsp;AI: fix it",
 	} {
 		text, isRequest := Parse(comment)
@@ -23,7 +24,8 @@ func TestRequestsAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestOtherCommentsAreNoRequests(t *testing.T) {
-	for _, comment := range []string{"", "> AI: fix it", "Ask the AI: it knows", "AIM: high", "`AI: fix it`", "```\nAI: fix it\n```", "AI fix it", "> AI: a\n\nI agree"} {
+	for _, comment := range []string{"", "> AI: fix it", "Ask the AI: it knows", "AIM: high", "`AI: fix it`",
+		"```\nAI: fix it\n```", "AI fix it", "> AI: a\n\nI agree"} {
 		_, isRequest := Parse(comment)
 		assert.False(t, isRequest, "%q", comment)
 	}

@@ -1,172 +1,114 @@
-// Package config declares every input once. The task manifests, the flags and the reference
-// table are made from these declarations.
+// Package config declares every input once. The task manifests, the flags, the keys of Pilot's file and the
+// reference table are made from these declarations.
 package config
 
 import (
-	"errors"
-	"fmt"
-	"net/url"
+	"cmp"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
 
-// Task is a set of the ways to run that take inputs.
-type Task int
+// Command is a way to run the program, or a set of them.
+type Command int
 
-// The two tasks, and the service.
+// The two pipeline tasks, the service, and the commands for a terminal.
 const (
-	AgentTask Task = 1 << iota
+	AgentTask Command = 1 << iota
 	ReviewTask
 	Pilot
+	ReviewCommand
+	RunCommand
+	DoctorCommand
+
 	bothTasks = AgentTask | ReviewTask
+	terminal  = ReviewCommand | RunCommand | DoctorCommand
+	// editors are the commands that carry out requests or check that they could, and reviewers those that only review.
+	editors      = AgentTask | RunCommand | DoctorCommand
+	reviewers    = ReviewTask | ReviewCommand
+	everyCommand = editors | reviewers | Pilot
 )
+
+// in reports whether the command is one of a set.
+func (c Command) in(set Command) bool { return c&set != 0 }
 
 // Input is one setting, as users name it.
 type Input struct {
-	Name, Label, Help, Default string
-	// Env is a variable that stands in for the input.
-	Env string
-	// Key is its place in Pilot's file, where that does not follow from its name.
-	Key   string
-	Group string
-	Tasks Task
-	// Secret inputs are masked, and have no flag.
+	Name, Label, Help, Default, Group string
+
+	// Commands take the input. All read INPUT_NAME, and Pilot also a key of its file.
+	Commands Command
+	// Key is its place in that file, where that does not follow from its name.
+	Key string
+	// Flags are the commands that have a flag for it. FlagHelp stands in for a Help that speaks of a build.
+	Flags    Command
+	FlagHelp string
+	// Variables stand in for the input. The first that is set counts.
+	Variables []Variable
+
+	// ShapesReview inputs change what the model finds, so that a review with another value does not hold.
+	ShapesReview bool
+	// NeedsPost inputs mean nothing to a review that is only printed.
+	NeedsPost bool
+	// Secret inputs are masked. They have no flag, and their variables are kept from the model.
 	Secret bool
 	// Optional inputs count as empty when they are a macro that the pipeline left undefined.
 	Optional bool
-	// Lenient inputs take their default for a bad value, with a warning, as in the original task.
+	// Lenient inputs take their default for a bad value, with a warning, as in the original task. At a terminal
+	// nothing is forgiven.
 	Lenient bool
 	// MayBeEmpty inputs can be set to nothing; for the others, nothing means the default.
 	MayBeEmpty bool
+
 	Value
 }
 
-// Value is an input's type: how the manifest shows it, and how its text is read.
-type Value struct {
-	Kind    string
-	Options []string
-	set     func(text string) error
+// Variable is an environment variable that stands in for an input.
+type Variable struct {
+	Name string
+	// Commands read it.
+	Commands Command
+	// Provider, if set, must be the chosen one.
+	Provider string
+	// convert turns another program's spelling of the value into ours.
+	convert func(string) string
 }
 
-var (
-	undefinedMacro = regexp.MustCompile(`^\$\([\w.\- ]+\)$`)
-	groupedDigits  = regexp.MustCompile(`^\d{1,3}([,_ ]\d{3})+$`)
-	notDigit       = regexp.MustCompile(`\D`)
-)
+// variable is one that every command reads.
+func variable(name string) []Variable { return []Variable{{Name: name, Commands: everyCommand}} }
 
-func line(field *string) Value {
-	return Value{Kind: "string", set: func(text string) error { *field = text; return nil }}
+// ofProvider lists variables that a provider's own tools read, and so we do at a terminal.
+func ofProvider(provider string, names ...string) (variables []Variable) {
+	for _, name := range names {
+		variables = append(variables, Variable{Name: name, Commands: terminal, Provider: provider})
+	}
+	return variables
 }
 
-func lines(field *string) Value {
-	return Value{Kind: "multiLine", set: line(field).set}
+// grouped puts inputs in a group, and gives its commands to those that name none of their own.
+func grouped(group string, commands Command, inputs []Input) []Input {
+	for i := range inputs {
+		inputs[i].Group, inputs[i].Commands = group, cmp.Or(inputs[i].Commands, commands)
+	}
+	return inputs
 }
 
-func file(field *string) Value {
-	return Value{Kind: "filePath", set: line(field).set}
+// Inputs lists the declarations that a command takes.
+func Inputs(command Command) []Input {
+	return slices.DeleteFunc(new(Settings).inputs(), func(in Input) bool { return !command.in(in.Commands) })
 }
 
-// id takes a number also as people copy it from a page: !12 or #12.
-func id(field *int) Value {
-	return Value{Kind: "string", set: func(text string) error { return number(field, 0).set(strings.TrimLeft(text, "!#")) }}
+// HasFlag reports whether a command has a flag for the input.
+func (in Input) HasFlag(command Command) bool { return command.in(in.Flags) }
+
+var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
+
+func (in Input) words(separator string) string {
+	return strings.ToLower(wordBoundary.ReplaceAllString(in.Name, "${1}"+separator+"${2}"))
 }
 
-func boolean(field *bool) Value {
-	return Value{Kind: "boolean", set: func(text string) error {
-		switch strings.ToLower(text) {
-		case "true", "yes", "on", "1":
-			*field = true
-		case "false", "no", "off", "0", "":
-			*field = false
-		default:
-			return errors.New("use true or false")
-		}
-		return nil
-	}}
-}
+// Flag is the name of the input's flag, without its dashes.
+func (in Input) Flag() string { return in.words("-") }
 
-// number leaves the field zero for an empty text.
-func number(field *int, least int) Value {
-	return Value{Kind: "string", set: func(text string) error {
-		if text == "" {
-			return nil
-		}
-		if groupedDigits.MatchString(text) {
-			text = notDigit.ReplaceAllString(text, "")
-		}
-		n, err := strconv.ParseInt(text, 10, 32)
-		if err != nil || int(n) < least {
-			return fmt.Errorf("use a whole number from %d", least)
-		}
-		*field = int(n)
-		return nil
-	}}
-}
-
-func minutes(field *time.Duration) Value {
-	const week = 7 * 24 * 60
-	return Value{Kind: "string", set: func(text string) error {
-		if text == "" {
-			return nil
-		}
-		n, err := strconv.ParseFloat(text, 64)
-		if err != nil || !(n > 0 && n <= week) {
-			return fmt.Errorf("use a number of minutes above 0 and up to %d, such as 15 or 0.5", week)
-		}
-		*field = time.Duration(n * float64(time.Minute))
-		return nil
-	}}
-}
-
-func choice(field *string, options ...string) Value {
-	return Value{Kind: "pickList", Options: options, set: func(text string) error {
-		at := slices.IndexFunc(options, func(option string) bool { return strings.EqualFold(option, text) })
-		if at < 0 {
-			return errors.New("use one of " + strings.Join(options, ", "))
-		}
-		*field = options[at]
-		return nil
-	}}
-}
-
-// list splits at line ends, commas and semicolons, but not inside the braces of a glob.
-func list(field *[]string) Value {
-	return Value{Kind: "multiLine", set: func(text string) error {
-		*field = nil
-		depth := 0
-		for _, item := range strings.FieldsFunc(text, func(r rune) bool {
-			depth += strings.Count(string(r), "{") - strings.Count(string(r), "}")
-			return r == '\n' || depth <= 0 && strings.ContainsRune(",;，、", r)
-		}) {
-			item = strings.Trim(strings.TrimPrefix(strings.TrimSpace(item), "- "), ` "'`)
-			if item != "" {
-				*field = append(*field, item)
-			}
-		}
-		return nil
-	}}
-}
-
-func address(field *string) Value {
-	return Value{Kind: "string", set: func(text string) error {
-		parsed, err := url.Parse(text)
-		if text != "" && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
-			return errors.New("use a full address that starts with https:// or http://")
-		}
-		*field = strings.TrimRight(text, "/")
-		return nil
-	}}
-}
-
-func matching(field *string, pattern, remedy string) Value {
-	return Value{Kind: "string", set: func(text string) error {
-		if text != "" && !regexp.MustCompile(pattern).MatchString(text) {
-			return errors.New(remedy)
-		}
-		*field = text
-		return nil
-	}}
-}
+// FileKey is the input's place in Pilot's configuration file.
+func (in Input) FileKey() string { return cmp.Or(in.Key, adapterKey+in.words("_")) }

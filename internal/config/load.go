@@ -1,18 +1,19 @@
 package config
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 )
 
-// The groups whose bad values spoil only the review.
+// The groups that code tells apart.
 const (
 	modelGroup   = "model"
 	reviewGroup  = "review"
 	perFileGroup = "perFile"
+	staticGroup  = "static"
 )
 
 // Settings are the values of all inputs.
@@ -32,6 +33,8 @@ type Settings struct {
 	Undefined map[string]string
 	// Secrets holds the value of each secret input.
 	Secrets map[string]string
+	// Command is what the settings were read for.
+	Command Command
 	// Warnings name the values that were read as something else.
 	Warnings []error
 }
@@ -49,102 +52,144 @@ func (s Source) get(name string) string {
 	return value
 }
 
-// Inputs lists the declarations of a task.
-func Inputs(task Task) []Input {
-	return slices.DeleteFunc(new(Settings).inputs(), func(in Input) bool { return in.Tasks&task == 0 })
-}
-
 func (s *Settings) inputs() []Input {
-	return slices.Concat(s.Agent.inputs(), s.Model.inputs(), s.Review.inputs(), s.Static.inputs(), s.WorkItems.inputs(), s.Service.inputs(), []Input{
-		{Name: "mode", Label: "Mode", Group: "target", Tasks: AgentTask, Default: ModeAuto, Value: choice(&s.Mode, ModeAuto, ModeSweep, ModeWorkItems, ModeDoctor),
-			Help: "`auto` serves the build's own pull request or branch. `sweep` serves the requests on every active pull request. `workItems` makes one pass over the tagged work items. `doctor` checks the set-up."},
-	}, grouped("target", bothTasks, []Input{
-		{Name: "pullRequestId", Label: "Pull request", Optional: true, Value: id(&s.PullRequestID),
-			Help: "The pull request to work on. Empty takes the build's."},
-		{Name: "repositoryId", Label: "Repository", Optional: true, Value: line(&s.RepositoryID),
-			Help: "Its repository, by id or name. Empty takes the pull request's."},
-	}))
+	return slices.Concat(
+		s.Agent.inputs(), s.Model.inputs(), s.Review.inputs(), s.Static.inputs(), s.WorkItems.inputs(),
+		s.Service.inputs(), s.targetInputs(),
+	)
 }
 
-// Load reads a task's inputs; those of the other task keep their defaults. The error names every
-// bad value, except those in Review.Problem. The settings hold all good values even then.
-func Load(task Task, from Source) (Settings, error) {
-	s := Settings{Undefined: map[string]string{}, Secrets: map[string]string{}}
-	problems := map[string]error{}
+func (s *Settings) targetInputs() []Input {
+	return grouped("target", bothTasks, []Input{
+		{
+			Name: "mode", Label: "Mode", Default: ModeAuto,
+			Value:    choice(&s.Mode, ModeAuto, ModeSweep, ModeWorkItems, ModeDoctor),
+			Commands: AgentTask,
+			Help: "`auto` serves the build's own pull request or branch. `sweep` serves the requests on every active pull " +
+				"request. `workItems` makes one pass over the tagged work items. `doctor` checks the set-up.",
+		},
+		{
+			Name: "pullRequestId", Label: "Pull request", Value: id(&s.PullRequestID),
+			Optional: true,
+			Help:     "The pull request to work on. Empty takes the build's.",
+		},
+		{
+			Name: "repositoryId", Label: "Repository", Value: line(&s.RepositoryID),
+			Optional: true,
+			Help:     "Its repository, by id or name. Empty takes the pull request's.",
+		},
+	})
+}
+
+// Load reads a command's inputs; the others keep their defaults. The error names every bad value, except those in
+// Review.Problem. The settings hold all good values even then.
+func Load(command Command, from Source) (Settings, error) {
+	s := Settings{Command: command, Undefined: map[string]string{}, Secrets: map[string]string{}}
+	var general, ofModel, ofReview error
 	for _, in := range s.inputs() {
-		text, origin := in.Default, in.Name
-		if in.Tasks&task != 0 {
-			text, origin = s.resolve(in, from)
+		err := s.read(in, from)
+		switch in.Group {
+		case modelGroup:
+			ofModel = errors.Join(ofModel, err)
+		case reviewGroup, perFileGroup:
+			ofReview = errors.Join(ofReview, err)
+		default:
+			general = errors.Join(general, err)
 		}
-		if task == Pilot && origin == in.Name {
-			origin = in.FileKey()
-		}
-		if in.Secret {
-			s.Secrets[in.Name] = text
-		}
-		err := in.read(text, origin)
-		if err != nil && in.Lenient {
-			s.Warnings = append(s.Warnings, fmt.Errorf("%w; this run takes %s", err, in.Default))
-			err = in.set(in.Default)
-		}
-		group := in.Group
-		if !slices.Contains([]string{modelGroup, reviewGroup, perFileGroup}, group) {
-			group = ""
-		}
-		problems[group] = errors.Join(problems[group], err)
 	}
 	// The agent sends the code to Copilot anyway, so with no other model its token serves the review too.
-	if task != ReviewTask && !s.Model.Chosen() && s.Undefined["apiKey"] == "" && s.Model.Name == "" && s.GitHubTokenProblem() == nil {
+	hasOwnModel := s.Model.Chosen() || s.Undefined["apiKey"] != "" || s.Model.Name != ""
+	hasToken := s.GitHubTokenProblem() == nil
+	if !command.in(reviewers) && !hasOwnModel && hasToken {
 		s.Model.Provider = Copilot
 	}
 	s.Model.complete(from.get)
-	s.Review.Problem = errors.Join(problems[modelGroup], problems[reviewGroup], problems[perFileGroup], s.Review.check())
-	if onlyForReview := task == ReviewTask || s.Review.Enabled && s.GitHubTokenProblem() == nil; onlyForReview {
-		return s, problems[""]
+	s.Review.Problem = errors.Join(ofModel, ofReview, s.Review.check())
+	switch {
+	case command.in(terminal):
+		return s, errors.Join(general, s.Review.Problem)
+	case command == ReviewTask, s.Review.Enabled && hasToken:
+		return s, general // Only the review uses the model.
 	}
-	return s, errors.Join(problems[""], problems[modelGroup])
+	return s, errors.Join(general, ofModel)
 }
 
-func (in Input) read(text, origin string) error {
-	switch err := in.set(text); {
+// read sets one input from the first source that has it.
+func (s *Settings) read(in Input, from Source) error {
+	text, origin := in.Default, Name(in.Name)
+	if s.Command.in(in.Commands) {
+		text, origin = s.resolve(in, from)
+	}
+	if in.Secret {
+		s.Secrets[in.Name] = text
+	}
+	err := in.set(text)
+	switch {
 	case undefinedMacro.MatchString(text):
-		return fmt.Errorf("%s is still %s: define that variable in the pipeline, or remove the input", origin, text)
+		err = Errorf("%s is still %s: define that variable in the pipeline, or remove the input", origin, text)
 	case err != nil && in.Secret:
-		return fmt.Errorf("%s is not valid: %w", origin, err)
+		err = Errorf("%s is not valid: %w", origin, err)
 	case err != nil:
-		return fmt.Errorf("%s is %q: %w", origin, text, err)
+		err = Errorf("%s is %q: %w", origin, text, err)
 	}
-	return nil
+	if err != nil && in.Lenient && !s.Command.in(terminal) {
+		s.Warnings = append(s.Warnings, Errorf("%w; this run takes %s", err, in.Default))
+		return in.set(in.Default)
+	}
+	return err
 }
 
-func (s *Settings) resolve(in Input, from Source) (text, origin string) {
-	usable := func(raw string) string {
-		value := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(raw, "\ufeff"), "\r\n", "\n"))
-		if in.Optional && undefinedMacro.MatchString(value) {
-			s.Undefined[in.Name] = value
-			return ""
-		}
-		// The agent turns an empty path into the repository's root.
-		for _, root := range []string{"BUILD_SOURCESDIRECTORY", "BUILD_REPOSITORY_LOCALPATH", "SYSTEM_DEFAULTWORKINGDIRECTORY"} {
-			if in.Kind == "filePath" && filepath.Clean(value) == filepath.Clean(from.get(root)) {
-				return ""
-			}
-		}
-		return value
+// resolve finds an input's text, and the name of the input or the variable that it came from.
+func (s *Settings) resolve(in Input, from Source) (text string, origin Name) {
+	if text = s.usable(in, from.Given[in.Name], from); text != "" {
+		return text, Name(in.Name)
 	}
-	if text = usable(from.Given[in.Name]); text != "" {
-		return text, in.Name
-	}
-	// The agent sends a default just as it sends a choice, so a default does not mask the variable.
 	raw, sent := from.Lookup("INPUT_" + strings.ToUpper(in.Name))
-	if text = usable(raw); text != "" && (in.Env == "" || !strings.EqualFold(text, in.Default)) || sent && in.MayBeEmpty {
-		return text, in.Name
+	text = s.usable(in, raw, from)
+	// The agent sends a default just as it sends a choice, so a default does not mask a variable.
+	if text != "" && !strings.EqualFold(text, in.Default) || sent && in.MayBeEmpty {
+		return text, Name(in.Name)
 	}
-	if in.Env != "" {
-		if text = usable(from.get(in.Env)); text != "" {
+	for _, v := range in.Variables {
+		if !s.reads(v, from) {
+			continue
+		}
+		if value := s.usable(in, from.get(v.Name), from); value != "" {
+			if v.convert != nil {
+				value = v.convert(value)
+			}
 			delete(s.Undefined, in.Name)
-			return text, in.Env
+			return value, Name(v.Name)
 		}
 	}
-	return in.Default, in.Name
+	return cmp.Or(text, in.Default), Name(in.Name)
+}
+
+// reads reports whether a variable counts for this command and its provider. Where none is named, the commands that
+// can edit try Copilot as well as the default.
+func (s *Settings) reads(v Variable, from Source) bool {
+	named := strings.ToLower(strings.TrimSpace(cmp.Or(from.Given["aiProvider"], from.get("INPUT_AIPROVIDER"))))
+	switch {
+	case !s.Command.in(v.Commands):
+		return false
+	case v.Provider == Copilot && named == "":
+		return s.Command.in(editors)
+	}
+	return v.Provider == "" || v.Provider == cmp.Or(named, OpenAI)
+}
+
+// usable tidies a text, and is empty for one that stands for no value.
+func (s *Settings) usable(in Input, raw string, from Source) string {
+	text := strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(raw, "\ufeff"), "\r\n", "\n"))
+	if in.Optional && undefinedMacro.MatchString(text) {
+		s.Undefined[in.Name] = text
+		return ""
+	}
+	// The agent turns an empty path into the repository's root.
+	roots := []string{"BUILD_SOURCESDIRECTORY", "BUILD_REPOSITORY_LOCALPATH", "SYSTEM_DEFAULTWORKINGDIRECTORY"}
+	isRoot := func(name string) bool { return filepath.Clean(text) == filepath.Clean(from.get(name)) }
+	if in.Kind == "filePath" && slices.ContainsFunc(roots, isRoot) {
+		return ""
+	}
+	return text
 }

@@ -10,7 +10,7 @@ import (
 
 type env = map[string]string
 
-func load(task Task, variables env) (Settings, error) {
+func load(task Command, variables env) (Settings, error) {
 	return Load(task, Source{Lookup: lookup(variables)})
 }
 
@@ -19,8 +19,9 @@ func lookup(variables env) func(string) (string, bool) {
 }
 
 func TestPrecedence(t *testing.T) {
-	variables := env{"INPUT_PRECOMMANDS": "input", "PRE_COMMANDS": "variable", "INPUT_FAILONPRECMDERROR": "false", "FAIL_ON_PRECMD_ERROR": "1",
-		"INPUT_GITHUBTOKEN": "$(TOKEN)", "GITHUB_TOKEN": "github_pat_x", "INPUT_COMMITMESSAGE": "input"}
+	variables := env{"INPUT_PRECOMMANDS": "input", "PRE_COMMANDS": "variable", "INPUT_FAILONPRECMDERROR": "false",
+		"FAIL_ON_PRECMD_ERROR": "1",
+		"INPUT_GITHUBTOKEN":    "$(TOKEN)", "GITHUB_TOKEN": "github_pat_x", "INPUT_COMMITMESSAGE": "input"}
 	s, err := Load(AgentTask, Source{Given: env{"commitMessage": "flag"}, Lookup: lookup(variables)})
 	require.NoError(t, err)
 	assert.Equal(t, "flag", s.Agent.CommitMessage)
@@ -33,14 +34,16 @@ func TestPrecedence(t *testing.T) {
 func TestEveryBadValueIsNamedWithItsRemedy(t *testing.T) {
 	_, err := load(AgentTask, env{"INPUT_DRYRUN": "$(dry)", "INPUT_ALLOWSHELL": "nope", "INPUT_REQUESTTIMEOUTMINUTES": "NaN",
 		"INPUT_AIPROVIDER": "gpt", "INPUT_APIKEY": "sk-1\nsk-2"})
-	for _, want := range []string{"dryRun is still $(dry)", `allowShell is "nope": use true or false`, "requestTimeoutMinutes", "use one of openai", "apiKey is not valid"} {
+	for _, want := range []string{"dryRun is still $(dry)", `allowShell is "nope": use true or false`,
+		"requestTimeoutMinutes", "use one of openai", "apiKey is not valid"} {
 		assert.ErrorContains(t, err, want)
 	}
 	assert.NotContains(t, err.Error(), "sk-1")
 }
 
 func TestValuesAsPeopleTypeThem(t *testing.T) {
-	s, err := load(AgentTask, env{"INPUT_DRYRUN": "Yes", "INPUT_AIPROVIDER": "Azure", "INPUT_ALLOWEDUSERS": "a@x.test; 'b@x.test',\r\n- DOMAIN\\c",
+	s, err := load(AgentTask, env{"INPUT_DRYRUN": "Yes", "INPUT_AIPROVIDER": "Azure",
+		"INPUT_ALLOWEDUSERS":     "a@x.test; 'b@x.test',\r\n- DOMAIN\\c",
 		"INPUT_AZUREAPIENDPOINT": "https://r.test/openai/deployments/d/chat/completions?api-version=1"})
 	require.NoError(t, err)
 	assert.True(t, s.Agent.DryRun)
@@ -59,12 +62,17 @@ func TestTokenProblems(t *testing.T) {
 
 func TestTheOriginalReviewInputsKeepTheirDefaults(t *testing.T) {
 	original := env{
-		"useAIGeneration": "false", "aiProvider": "openai", "maxFileSizeInLines": "1500", "modelName": "", "apiKey": "", "azureApiEndpoint": "",
-		"openaiCompatibleApiEndpoint": "", "ollamaApiEndpoint": "http://localhost:11434", "codingStandardsFile": "", "promptTemplate": DefaultPromptTemplate,
-		"maxTokens": "8000", "temperature": "", "enableInlineComments": "false", "reviewMode": "holistic", "analyzeChangesOnly": "false",
-		"minSeverity": "low", "customInstructions": "", "enableVerification": "true", "maxInputTokens": "200000", "skipDraftPullRequests": "false",
-		"debug": "false", "comment": "This is **sample** _text_", "active": "false", "addCommentOnlyOnce": "false", "updatePreviousComment": "false",
-		"markdownFile": "", "pullRequestId": "", "repositoryId": "", "allowedFileExtensions": "", "exclusionString": "",
+		"useAIGeneration": "false", "aiProvider": "openai", "maxFileSizeInLines": "1500", "modelName": "", "apiKey": "",
+		"azureApiEndpoint":            "",
+		"openaiCompatibleApiEndpoint": "", "ollamaApiEndpoint": "http://localhost:11434", "codingStandardsFile": "",
+		"promptTemplate": DefaultPromptTemplate,
+		"maxTokens":      "8000", "temperature": "", "enableInlineComments": "false", "reviewMode": "holistic",
+		"analyzeChangesOnly": "false",
+		"minSeverity":        "low", "customInstructions": "", "enableVerification": "true", "maxInputTokens": "200000",
+		"skipDraftPullRequests": "false",
+		"debug":                 "false", "comment": "This is **sample** _text_", "active": "false", "addCommentOnlyOnce": "false",
+		"updatePreviousComment": "false",
+		"markdownFile":          "", "pullRequestId": "", "repositoryId": "", "allowedFileExtensions": "", "exclusionString": "",
 	}
 	declared := env{}
 	for _, in := range Inputs(ReviewTask) {
@@ -76,8 +84,10 @@ func TestTheOriginalReviewInputsKeepTheirDefaults(t *testing.T) {
 
 func TestReviewValuesAsPeopleTypeThem(t *testing.T) {
 	s, err := load(ReviewTask, env{
-		"INPUT_REVIEWMODE": "whole", "INPUT_TEMPERATURE": "0,2", "INPUT_MAXINPUTTOKENS": "100,000", "INPUT_PULLREQUESTID": "$(System.PullRequest.PullRequestId)",
-		"INPUT_MARKDOWNFILE": "/s/", "BUILD_SOURCESDIRECTORY": "/s", "INPUT_EXCLUDEPATHS": "*.{png,SVG}, docs\\old\\\n/vendor", "INPUT_MAXTOKENS": "lots",
+		"INPUT_REVIEWMODE": "whole", "INPUT_TEMPERATURE": "0,2", "INPUT_MAXINPUTTOKENS": "100,000",
+		"INPUT_PULLREQUESTID": "$(System.PullRequest.PullRequestId)",
+		"INPUT_MARKDOWNFILE":  "/s/", "BUILD_SOURCESDIRECTORY": "/s",
+		"INPUT_EXCLUDEPATHS": "*.{png,SVG}, docs\\old\\\n/vendor", "INPUT_MAXTOKENS": "lots",
 	})
 	require.NoError(t, err)
 	assert.ErrorContains(t, s.Review.Problem, "maxTokens")
@@ -86,7 +96,8 @@ func TestReviewValuesAsPeopleTypeThem(t *testing.T) {
 	assert.InDelta(t, 0.2, *s.Review.Temperature, 0)
 	assert.Equal(t, 100_000, s.Review.MaxInputTokens)
 	assert.Empty(t, s.Static.MarkdownFile)
-	for path, want := range map[string]bool{"a/b.svg": true, "Docs/old/x.md": true, "vendor/x.go": true, "src/vendor/x.go": false, "docs/new.md": false} {
+	for path, want := range map[string]bool{"a/b.svg": true, "Docs/old/x.md": true, "vendor/x.go": true,
+		"src/vendor/x.go": false, "docs/new.md": false} {
 		assert.Equal(t, want, s.Review.Excludes(path), path)
 	}
 }

@@ -61,13 +61,15 @@ type handler struct {
 
 func groups() []group {
 	return []group{{"agent", "Requests", true}, {modelGroup, "Model", true}, {reviewGroup, "Review", true},
-		{perFileGroup, "Per-file review", false}, {"static", "Static comment", false}, {"workItems", "Work items", false}, {"target", "Target", false}, {"service", "Pilot service", false}}
+		{perFileGroup, "Per-file review", false}, {"static", "Static comment", false}, {"workItems", "Work items", false},
+		{"target", "Target", false}, {"service", "Pilot service", false}}
 }
 
-func manifests() map[Task]manifest {
-	return map[Task]manifest{
+func manifests() map[Command]manifest {
+	return map[Command]manifest{
 		AgentTask: {
-			ID: "642ba583-b92a-4aaa-9541-92ae0bf2cb19", Name: "ADOCodingAgent", FriendlyName: "ADO Coding Agent", Version: taskVersion{0, 3, 0},
+			ID: "642ba583-b92a-4aaa-9541-92ae0bf2cb19", Name: "ADOCodingAgent", FriendlyName: "ADO Coding Agent",
+			Version:     taskVersion{0, 3, 0},
 			Description: "Carries out AI: comments on pull requests through the GitHub Copilot CLI, and pushes the result.",
 			OutputVariables: []outputVariable{
 				{"requestsHandled", "How many requests were carried out."},
@@ -75,7 +77,8 @@ func manifests() map[Task]manifest {
 			},
 		},
 		ReviewTask: {
-			ID: "d1a21c07-742a-43c1-a10a-a6c668cd24ca", Name: "prAiProvider", FriendlyName: "AI Pull Request Review", Version: taskVersion{2, 1, 0},
+			ID: "d1a21c07-742a-43c1-a10a-a6c668cd24ca", Name: "prAiProvider", FriendlyName: "AI Pull Request Review",
+			Version:     taskVersion{2, 1, 0},
 			Description: "Reviews a pull request on the model of your choice, or posts a comment on it.",
 		},
 	}
@@ -110,8 +113,9 @@ func TestReferenceFollowsTheDeclarations(t *testing.T) {
 		"An input that is set to its default does not mask the variable.\n" +
 		"Lists take one item a line, or commas. `go test ./internal/config -update` writes this page and the manifests.\n")
 	page.WriteString("\nTasks: A is `ADOCodingAgent@0`, R is `prAiProvider@2`. " +
-		"Keys are those of [Pilot's file](work-items.md#the-service), below `adapters.azure_devops` unless they start with `orchestrator` or `gateway`.\n")
-	tasks := map[Task]string{AgentTask: "A", ReviewTask: "R", bothTasks: "A, R"}
+		"Keys are those of [Pilot's file](work-items.md#the-service), below `adapters.azure_devops` unless they start " +
+		"with `orchestrator` or `gateway`.\n")
+	tasks := map[Command]string{AgentTask: "A", ReviewTask: "R", bothTasks: "A, R"}
 	for _, g := range groups() {
 		fmt.Fprintf(&page, "\n## %s\n\n| Input | Task | Key | Default | Meaning |\n|---|---|---|---|---|\n", g.DisplayName)
 		for _, in := range new(Settings).inputs() {
@@ -119,10 +123,10 @@ func TestReferenceFollowsTheDeclarations(t *testing.T) {
 				continue
 			}
 			name, key, value, meaning := "", "", "", help(in)
-			if in.Tasks&bothTasks != 0 {
+			if in.Commands&bothTasks != 0 {
 				name = "`" + in.Name + "`"
 			}
-			if in.Tasks&Pilot != 0 {
+			if in.Commands&Pilot != 0 {
 				key = "`" + strings.TrimPrefix(in.FileKey(), adapterKey) + "`"
 			}
 			if in.Default != "" {
@@ -131,17 +135,17 @@ func TestReferenceFollowsTheDeclarations(t *testing.T) {
 			if len(in.Options) > 0 {
 				meaning += " One of `" + strings.Join(in.Options, "`, `") + "`."
 			}
-			fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n", name, tasks[in.Tasks&bothTasks], key, value, meaning)
+			fmt.Fprintf(&page, "| %s | %s | %s | %s | %s |\n", name, tasks[in.Commands&bothTasks], key, value, meaning)
 		}
 	}
 	golden(t, filepath.Join("docs", "inputs.md"), page.String())
 }
 
 func help(in Input) string {
-	if in.Env == "" {
+	if len(in.Variables) == 0 || in.Variables[0].Commands == terminal {
 		return in.Help
 	}
-	return in.Help + " Also read from `" + in.Env + "`."
+	return in.Help + " Also read from `" + in.Variables[0].Name + "`."
 }
 
 func golden(t *testing.T, name, want string) {

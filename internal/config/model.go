@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
-	"fmt"
+	"net"
+	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -32,34 +34,59 @@ type Model struct {
 }
 
 func (m *Model) inputs() []Input {
-	return grouped(modelGroup, bothTasks|Pilot, []Input{
-		{Name: "aiProvider", Label: "Provider", Default: OpenAI,
+	return grouped(modelGroup, everyCommand, []Input{
+		{
+			Name: "aiProvider", Label: "Provider", Default: OpenAI,
 			Value: choice(&m.Provider, OpenAI, OpenAICompatible, Azure, Google, VertexAI, Anthropic, Ollama, Copilot),
-			Help:  "Where the model runs. `copilot` reviews through the Copilot CLI, with `githubToken`."},
-		{Name: "modelName", Label: "Model", Optional: true, Value: line(&m.Name),
-			Help: "The model, or for `azure` the deployment. Empty takes the provider's default."},
-		{Name: "apiKey", Label: "API key", Secret: true, Optional: true, Value: token(&m.APIKey),
-			Help: "The provider's key. For `vertexai`, the project id."},
-		{Name: "azureApiEndpoint", Label: "Azure OpenAI endpoint", Optional: true, Value: m.onlyFor(Azure, address(&m.azureEndpoint)),
-			Help: "For `azure`: the address of the resource."},
-		{Name: "openaiCompatibleApiEndpoint", Label: "OpenAI-compatible endpoint", Optional: true, Value: m.onlyFor(OpenAICompatible, address(&m.compatibleEndpoint)),
-			Help: "For `openaicompatible`: the address before `/chat/completions`, usually ending in `/v1`."},
-		{Name: "ollamaApiEndpoint", Label: "Ollama endpoint", Default: "http://localhost:11434", Optional: true, Value: m.onlyFor(Ollama, address(&m.ollamaEndpoint)),
-			Help: "For `ollama`: the address of the server."},
-		{Name: "vertexLocation", Label: "Vertex AI location", Default: "us-central1",
+			Flags: terminal, ShapesReview: true,
+			Help: "Where the model runs. `copilot` reviews through the Copilot CLI, with `githubToken`.",
+		},
+		{
+			Name: "modelName", Label: "Model", Value: line(&m.Name),
+			Optional: true, Flags: terminal, ShapesReview: true,
+			Help: "The model, or for `azure` the deployment. Empty takes the provider's default.",
+		},
+		{
+			Name: "apiKey", Label: "API key", Value: token(&m.APIKey),
+			Secret: true, Optional: true, Variables: keyVariables(),
+			Help: "The provider's key. For `vertexai`, the project id.",
+		},
+		{
+			Name: "azureApiEndpoint", Label: "Azure OpenAI endpoint", Value: m.onlyFor(Azure, address(&m.azureEndpoint)),
+			Optional: true, Flags: terminal, Variables: ofProvider(Azure, "AZURE_OPENAI_ENDPOINT"),
+			Help: "For `azure`: the address of the resource.",
+		},
+		{
+			Name: "openaiCompatibleApiEndpoint", Label: "OpenAI-compatible endpoint",
+			Value:    m.onlyFor(OpenAICompatible, address(&m.compatibleEndpoint)),
+			Optional: true, Flags: terminal,
+			Help: "For `openaicompatible`: the address before `/chat/completions`, usually ending in `/v1`.",
+		},
+		{
+			Name: "ollamaApiEndpoint", Label: "Ollama endpoint", Default: "http://localhost:11434",
+			Value:    m.onlyFor(Ollama, address(&m.ollamaEndpoint)),
+			Optional: true, Flags: terminal, Variables: ollamaVariables(),
+			Help: "For `ollama`: the address of the server.",
+		},
+		{
+			Name: "vertexLocation", Label: "Vertex AI location", Default: "us-central1",
 			Value: matching(&m.VertexLocation, `^[a-z][a-z0-9-]*$`, "use a location such as us-central1, eu or global"),
-			Help:  "For `vertexai`: a region, a multi-region (`us`, `eu`) or `global`."},
+			Flags: terminal, Variables: ofProvider(VertexAI, "GOOGLE_CLOUD_LOCATION"),
+			Help: "For `vertexai`: a region, a multi-region (`us`, `eu`) or `global`.",
+		},
 	})
 }
 
 // onlyFor passes over what is left in the input of a provider that is not the chosen one.
 func (m *Model) onlyFor(provider string, value Value) Value {
-	return Value{Kind: value.Kind, set: func(text string) error {
+	set := value.set
+	value.set = func(text string) error {
 		if m.Provider != provider {
 			return nil
 		}
-		return value.set(text)
-	}}
+		return set(text)
+	}
+	return value
 }
 
 // complete fills in the provider's defaults. The variables are those that the vendors' SDKs read.
@@ -76,7 +103,8 @@ func (m *Model) complete(getenv func(string) string) {
 	case Anthropic:
 		name, endpoint = "claude-sonnet-5-6", cmp.Or(getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com")
 	case Google:
-		name, endpoint = "gemini-4-hydrogen", cmp.Or(getenv("GOOGLE_GEMINI_BASE_URL"), "https://generativelanguage.googleapis.com")
+		name = "gemini-4-hydrogen"
+		endpoint = cmp.Or(getenv("GOOGLE_GEMINI_BASE_URL"), "https://generativelanguage.googleapis.com")
 	case VertexAI:
 		name, endpoint = "gemini-4-hydrogen", cmp.Or(getenv("GOOGLE_VERTEX_BASE_URL"), vertexEndpoint(m.VertexLocation))
 	case Ollama:
@@ -100,7 +128,8 @@ func (m Model) Chosen() bool { return m.APIKey != "" || m.Provider != OpenAI }
 
 // ModelProblem names the input that the provider still needs, or is nil.
 func (s Settings) ModelProblem() error {
-	m, missing := s.Model, ""
+	m, missing := s.Model, Name("")
+	keyIsOptional := m.Provider == OpenAICompatible && s.Undefined["apiKey"] == ""
 	switch {
 	case m.Provider == Copilot:
 		return s.GitHubTokenProblem()
@@ -110,15 +139,17 @@ func (s Settings) ModelProblem() error {
 		missing = "openaiCompatibleApiEndpoint"
 	case m.Name == "":
 		missing = "modelName"
-	case m.APIKey == "" && (s.Undefined["apiKey"] != "" && m.Provider != Ollama || m.Provider != Ollama && m.Provider != OpenAICompatible):
+	case m.APIKey == "" && m.Provider != Ollama && !keyIsOptional:
 		missing = "apiKey"
 	default:
 		return nil
 	}
-	if macro := s.Undefined[missing]; macro != "" {
-		return fmt.Errorf("%s is still %s: define that variable in the pipeline, or link its variable group", missing, macro)
+	if macro := s.Undefined[string(missing)]; macro != "" {
+		return Errorf("%s is still %s: define that variable in the pipeline, or link its variable group", missing, macro)
 	}
-	return fmt.Errorf("aiProvider %s needs %s: set that input", m.Provider, missing)
+	return Errorf("%s %s needs %s: set that input", Name("aiProvider"), m.Provider, missing).
+		atTerminal("the provider %s needs %s: set that, or choose another %s",
+			m.Provider, sources{missing, m.Provider}, Name("aiProvider"))
 }
 
 // KeyIsSecret is false for a project id, and for the word that people type where a local server
@@ -134,4 +165,26 @@ func (s Settings) CopilotModel() string {
 		return cmp.Or(s.Agent.CopilotModel, s.Model.Name)
 	}
 	return s.Agent.CopilotModel
+}
+
+func keyVariables() []Variable {
+	return slices.Concat(
+		ofProvider(OpenAI, "OPENAI_API_KEY"), ofProvider(OpenAICompatible, "OPENAI_API_KEY"),
+		ofProvider(Azure, "AZURE_OPENAI_API_KEY"), ofProvider(Anthropic, "ANTHROPIC_API_KEY"),
+		ofProvider(Google, "GEMINI_API_KEY", "GOOGLE_API_KEY"), ofProvider(VertexAI, "GOOGLE_CLOUD_PROJECT"),
+	)
+}
+
+func ollamaVariables() []Variable {
+	return []Variable{{Name: "OLLAMA_HOST", Commands: terminal, Provider: Ollama, convert: ollamaAddress}}
+}
+
+// ollamaAddress reads OLLAMA_HOST as Ollama does: without a scheme, the port is its own.
+func ollamaAddress(text string) string {
+	parsed, err := url.Parse("http://" + text)
+	if text == "" || strings.Contains(text, "://") || err != nil {
+		return text
+	}
+	parsed.Host = net.JoinHostPort(cmp.Or(parsed.Hostname(), "127.0.0.1"), cmp.Or(parsed.Port(), "11434"))
+	return parsed.String()
 }

@@ -20,18 +20,7 @@ const (
 	noBreakSpace = "\u00a0"
 )
 
-var (
-	variableReference = regexp.MustCompile(`\$\{(\w+)\}|^\$([A-Z_][A-Z0-9_]*)$`)
-	wordBoundary      = regexp.MustCompile(`([a-z])([A-Z])`)
-)
-
-// Words splits an input's name, for a key or a flag.
-func (in Input) Words(separator string) string {
-	return strings.ToLower(wordBoundary.ReplaceAllString(in.Name, "${1}"+separator+"${2}"))
-}
-
-// FileKey is the input's place in Pilot's configuration file.
-func (in Input) FileKey() string { return cmp.Or(in.Key, adapterKey+in.Words("_")) }
+var variableReference = regexp.MustCompile(`\$\{(\w+)\}|^\$([A-Z_][A-Z0-9_]*)$`)
 
 // pilotFile reads the keys that are ours, and passes over other tools' sections.
 type pilotFile struct {
@@ -63,7 +52,8 @@ func LoadPilot(content []byte, lookup func(string) (string, bool)) (Settings, er
 	if !service.Enabled {
 		return s, errors.New(adapterKey + "enabled is not true: set it, in a section of exactly that name")
 	}
-	for _, required := range [][2]string{{"pat", service.Token}, {"organization", service.Organization}, {"project", service.Project}} {
+	values := [][2]string{{"pat", service.Token}, {"organization", service.Organization}, {"project", service.Project}}
+	for _, required := range values {
 		if required[1] == "" {
 			err = errors.Join(err, errors.New(adapterKey+required[0]+" is not set: add it"))
 		}
@@ -73,8 +63,9 @@ func LoadPilot(content []byte, lookup func(string) (string, bool)) (Settings, er
 
 // syntaxRemedy goes by the parser's words, since its errors have no types.
 func syntaxRemedy(content, problem string) string {
+	mentions := func(word string) bool { return strings.Contains(problem, word) }
 	switch {
-	case strings.Contains(problem, "UTF-") || strings.Contains(problem, "Unicode") || strings.Contains(problem, "control characters"):
+	case slices.ContainsFunc([]string{"UTF-", "Unicode", "control characters"}, mentions):
 		return "the file is in a legacy code page, or is not text: save it as UTF-8"
 	case strings.HasPrefix(strings.TrimLeft(content, "\ufeff \r\n"), "```"):
 		return "remove the ``` lines around the text"
@@ -87,7 +78,7 @@ func syntaxRemedy(content, problem string) string {
 func (f *pilotFile) section(prefix string, node yaml.Node) {
 	var entries map[string]yaml.Node
 	if err := node.Decode(&entries); err != nil {
-		f.problems = append(f.problems, fmt.Errorf("%s must be a section of distinct keys: %w", cmp.Or(strings.TrimSuffix(prefix, "."), "the file"), err))
+		f.refuse("%s must be a section of distinct keys: %w", cmp.Or(strings.TrimSuffix(prefix, "."), "the file"), err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		key, entry := prefix+name, entries[name]
@@ -97,13 +88,13 @@ func (f *pilotFile) section(prefix string, node yaml.Node) {
 		in, isInput := f.inputs[key]
 		switch {
 		case strings.HasPrefix(name, noBreakSpace):
-			f.problems = append(f.problems, fmt.Errorf("line %d is indented with no-break spaces: replace them with plain ones", entry.Line))
+			f.refuse("line %d is indented with no-break spaces: replace them with plain ones", entry.Line)
 		case isInput:
 			f.value(key, in, entry)
-		case slices.ContainsFunc(slices.Collect(maps.Keys(f.inputs)), func(known string) bool { return strings.HasPrefix(known, key+".") }):
+		case f.isSection(key):
 			f.section(key+".", entry)
 		case strings.HasPrefix(key, adapterKey) || strings.HasPrefix(key, executionKey):
-			f.problems = append(f.problems, fmt.Errorf("line %d: %s is not a key that adoagent knows: check its spelling against docs/inputs.md", entry.Line, key))
+			f.refuse("line %d: %s is not a key that adoagent knows: check its spelling against docs/inputs.md", entry.Line, key)
 		}
 	}
 }
@@ -111,7 +102,7 @@ func (f *pilotFile) section(prefix string, node yaml.Node) {
 func (f *pilotFile) value(key string, in Input, node yaml.Node) {
 	items := make([]string, 1)
 	if node.Decode(&items[0]) != nil && (in.Kind != "multiLine" || node.Decode(&items) != nil) {
-		f.problems = append(f.problems, fmt.Errorf("line %d: %s must be a plain value: put quotes around it", node.Line, key))
+		f.refuse("line %d: %s must be a plain value: put quotes around it", node.Line, key)
 		return
 	}
 	text := strings.Join(items, "\n")
@@ -121,13 +112,13 @@ func (f *pilotFile) value(key string, in Input, node yaml.Node) {
 			name := strings.Trim(reference, "${}")
 			value, set := f.source.Lookup(name)
 			if !set || value == "" && in.Secret {
-				f.problems = append(f.problems, fmt.Errorf("line %d: %s uses the variable %s, which is not set: export it", node.Line, key, name))
+				f.refuse("line %d: %s uses the variable %s, which is not set: export it", node.Line, key, name)
 			}
 			return value
 		})
 	}
 	if earlier, twice := f.source.Given[in.Name]; twice && earlier != text {
-		f.problems = append(f.problems, fmt.Errorf("line %d: %s is also set elsewhere in the file: keep one", node.Line, key))
+		f.refuse("line %d: %s is also set elsewhere in the file: keep one", node.Line, key)
 	}
 	f.source.Given[in.Name] = text
 }
@@ -135,8 +126,23 @@ func (f *pilotFile) value(key string, in Input, node yaml.Node) {
 // CollectionURL joins base_url and organization, unless the first names the second already.
 func (s Service) CollectionURL() string {
 	base, _ := url.Parse(s.BaseURL) // The input has been checked.
-	if strings.HasSuffix(strings.ToLower(base.Path), "/"+strings.ToLower(s.Organization)) || strings.EqualFold(base.Host, s.Organization+".visualstudio.com") {
+	inPath := strings.HasSuffix(strings.ToLower(base.Path), "/"+strings.ToLower(s.Organization))
+	if inPath || strings.EqualFold(base.Host, s.Organization+".visualstudio.com") {
 		return s.BaseURL
 	}
 	return s.BaseURL + "/" + url.PathEscape(s.Organization)
+}
+
+func (f *pilotFile) refuse(format string, args ...any) {
+	f.problems = append(f.problems, fmt.Errorf(format, args...))
+}
+
+// isSection reports whether any of our keys lies below this one.
+func (f *pilotFile) isSection(key string) bool {
+	for known := range f.inputs {
+		if strings.HasPrefix(known, key+".") {
+			return true
+		}
+	}
+	return false
 }

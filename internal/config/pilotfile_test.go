@@ -47,12 +47,14 @@ func TestAnExistingPilotFileLoadsHoweverItWasSaved(t *testing.T) {
 		s, err := LoadPilot([]byte(saved), lookup(env{"PAT": "token\n"}))
 		require.NoError(t, err)
 		assert.Equal(t, Service{
-			Enabled: true, Token: "token", Organization: "Default Collection", Project: "2024", Repository: "2024", BaseURL: "https://tfs.test/tfs",
+			Enabled: true, Token: "token", Organization: "Default Collection", Project: "2024", Repository: "2024",
+			BaseURL: "https://tfs.test/tfs",
 			Polling: true, PollInterval: time.Minute, WatchInterval: 30 * time.Second, CleanInterval: 30 * time.Minute, PipelineID: 7,
 			Host: "0.0.0.0", Port: 8080, DataDir: "~/.pilot/adoagent",
 		}, s.Service)
 		assert.Equal(t, WorkItems{
-			Tag: "pilot", Types: []string{"Bug", "User Story"}, Execution: "parallel", MaxConcurrent: 3, WaitForMerge: true, CleanStale: true, StaleAfter: 2 * time.Hour,
+			Tag: "pilot", Types: []string{"Bug", "User Story"}, Execution: "parallel", MaxConcurrent: 3, WaitForMerge: true,
+			CleanStale: true, StaleAfter: 2 * time.Hour,
 		}, s.WorkItems)
 		assert.Equal(t, "export A=1\necho ${A}", s.Agent.PreCommands)
 	}
@@ -73,7 +75,7 @@ func TestMistakesInPilotsFileAreNamed(t *testing.T) {
 		{"pipeline_id: 7", "mode: sequential", "also set elsewhere"},
 	} {
 		_, err := LoadPilot([]byte(strings.Replace(existingFile, c[0], c[1], 1)), lookup(env{"PAT": "token"}))
-		assert.ErrorContains(t, err, c[2])
+		assert.Contains(t, Spell(err, Pilot), c[2])
 	}
 }
 

@@ -24,6 +24,8 @@ type Change struct {
 	Commit string
 	Answer string
 	Files  []string
+	// Recovered is set when the change was read from a commit that another run pushed.
+	Recovered bool
 	// LeftOut lists the paths that were written, and undone because a commit cannot hold them.
 	LeftOut []string
 	// Unrestored lists the folders that were changed outside the commit, and not put back.
@@ -71,11 +73,11 @@ func OpenBranch(ctx context.Context, workspace *git.Workspace, ref string, autho
 }
 
 func (b *Branch) fetch(ctx context.Context) error {
-	tip, err := b.workspace.FetchBranch(ctx, b.Ref, HistoryDepth)
+	tip, err := b.workspace.Repo.FetchBranch(ctx, b.Ref, HistoryDepth)
 	if err != nil {
 		return fmt.Errorf("fetch %s: %w", b.Ref, err)
 	}
-	history, err := b.workspace.Log(ctx, tip, historyCommits)
+	history, err := b.workspace.Repo.Log(ctx, tip, historyCommits)
 	b.Base, b.remoteTip, b.replaces, b.landed = tip, tip, "", map[marker.Origin]git.Commit{}
 	for _, commit := range history {
 		if origin, _ := marker.ReadMessage(commit.Message); origin != "" {
@@ -97,7 +99,7 @@ func (b *Branch) Landed(ctx context.Context, origin marker.Origin) (Change, bool
 	}
 	change := ReadChange(commit)
 	// The oldest fetched commit has no parent here.
-	change.Files, _ = b.workspace.ChangedPaths(ctx, commit.ID+"^", commit.ID)
+	change.Files, _ = b.workspace.Repo.ChangedPaths(ctx, commit.ID+"^", commit.ID)
 	return change, true
 }
 
@@ -110,7 +112,7 @@ func (b *Branch) Patch(ctx context.Context, changes []Change) (string, error) {
 	for i, change := range changes {
 		commits[i] = change.Commit
 	}
-	return b.workspace.Patch(ctx, commits)
+	return b.workspace.Repo.Patch(ctx, commits)
 }
 
 // commit records the snapshot that the workspace shows.

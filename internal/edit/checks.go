@@ -41,7 +41,7 @@ func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree strin
 		}
 	}
 	result, err := script.Run(ctx, script.Job{
-		Text: e.Checks.Commands, Dir: workspace.Dir, Env: e.Checks.Env, StopOnFailure: true, EndStrays: true,
+		Text: e.Checks.Commands, Dir: workspace.Repo.Dir, Env: e.Checks.Env, StopOnFailure: true, EndStrays: true,
 		OnCommand: func(command string) { keep("$ " + command) }, OnOutput: keep,
 	})
 	if err != nil {
@@ -49,7 +49,8 @@ func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree strin
 	}
 	if len(result.Failures) > 0 {
 		failed := result.Failures[0]
-		failure = fmt.Sprintf("`%s` ended with exit code %d:\n%s", safetext.Line(e.Secrets.Clean(failed.Command), 200), failed.ExitCode, safetext.Tail(output.String(), keptOutput))
+		failure = fmt.Sprintf("`%s` ended with exit code %d:\n%s",
+			safetext.Line(e.Secrets.Clean(failed.Command), 200), failed.ExitCode, safetext.Tail(output.String(), keptOutput))
 	}
 	return failure, workspace.Discard(ctx, tree)
 }

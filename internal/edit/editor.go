@@ -77,16 +77,17 @@ func withUnrestored(err error, folders []string) error {
 func (e Editor) work(ctx context.Context, workspace *git.Workspace, request Request) (Change, git.Snapshot, error) {
 	options, err := e.Options(ctx)
 	if err != nil {
-		return Change{}, git.Snapshot{}, err
+		return Change{}, git.Snapshot{}, SetupError{err}
 	}
-	options.Dir = workspace.Dir
+	options.Dir = workspace.Repo.Dir
 	conversation, err := e.CLI.Start(options)
 	if err != nil {
 		return Change{}, git.Snapshot{}, err
 	}
 	defer conversation.Close()
 
-	timeout := fmt.Errorf("the request took longer than %s and was stopped: split it up, or raise requestTimeoutMinutes", e.Timeout)
+	timeout := refusef("the request took longer than %s and was stopped: split it up, or raise requestTimeoutMinutes",
+		e.Timeout)
 	limited, cancel := context.WithTimeoutCause(ctx, e.Timeout, timeout)
 	defer cancel()
 	change, snapshot, err := e.askAndCheck(limited, conversation, workspace, request)
@@ -97,7 +98,9 @@ func (e Editor) work(ctx context.Context, workspace *git.Workspace, request Requ
 }
 
 // askAndCheck hands each failure of the checks back to the model, until the attempts are used up.
-func (e Editor) askAndCheck(ctx context.Context, conversation *copilot.Conversation, workspace *git.Workspace, request Request) (Change, git.Snapshot, error) {
+func (e Editor) askAndCheck(
+	ctx context.Context, conversation *copilot.Conversation, workspace *git.Workspace, request Request,
+) (Change, git.Snapshot, error) {
 	prompt := rules + "\n" + request.Context + "\n" + safetext.Tagged("request", request.Text)
 	change, snapshot, err := e.ask(ctx, conversation, workspace, prompt, conversionIn(request.Text))
 	if err != nil || len(snapshot.Changed) == 0 || e.Checks.Commands == "" {
@@ -108,7 +111,7 @@ func (e Editor) askAndCheck(ctx context.Context, conversation *copilot.Conversat
 		if err != nil || failure == "" {
 			return change, snapshot, err
 		}
-		failed := fmt.Errorf("the change does not pass verifyCommands%s. %s", without(change.LeftOut), failure)
+		failed := refusef("the change does not pass verifyCommands%s. %s", without(change.LeftOut), failure)
 		if fixes >= e.Checks.FixAttempts {
 			return change, snapshot, failed
 		}
@@ -147,11 +150,15 @@ func (e Editor) ask(
 		return Change{}, snapshot, err
 	}
 	if len(snapshot.Changed) == 0 && answer.EditDenied {
-		return Change{}, snapshot, fmt.Errorf("nothing changed, and the model was denied %s: see allowShell and copilotArgs. It said: %s",
-			strings.Join(answer.Denied, ", "), answer.Text)
+		return Change{}, snapshot, refusef(
+			"nothing changed, and the model was denied %s: see allowShell and copilotArgs. It said: %s",
+			strings.Join(answer.Denied, ", "), answer.Text,
+		)
 	}
 	answer.Text = answer.TextWithDenials()
-	change := Change{Answer: safetext.Truncate(strings.TrimSpace(e.Secrets.Clean(answer.Text)), maxAnswer), LeftOut: snapshot.LeftOut}
+	change := Change{
+		Answer: safetext.Truncate(strings.TrimSpace(e.Secrets.Clean(answer.Text)), maxAnswer), LeftOut: snapshot.LeftOut,
+	}
 	change.Resaved = union(repairs.resaved, nil)
 	if err := workspace.CheckFilters(ctx, snapshot.Changed); err != nil {
 		return change, snapshot, err
@@ -164,7 +171,7 @@ func (e Editor) checkForSecrets(ctx context.Context, workspace *git.Workspace, s
 	for _, path := range snapshot.Changed {
 		content, err := workspace.ReadFile(path)
 		if errors.Is(err, git.ErrTooLarge) {
-			return fmt.Errorf("%s is over %d MiB, too large to check for secrets, so nothing was committed: "+
+			return refusef("%s is over %d MiB, too large to check for secrets, so nothing was committed: "+
 				"add such a file yourself", path, git.MaxFile>>20)
 		} else if err != nil {
 			return fmt.Errorf("check %s for secrets: %w", path, err)
@@ -172,7 +179,7 @@ func (e Editor) checkForSecrets(ctx context.Context, workspace *git.Workspace, s
 		if content == nil {
 			continue
 		}
-		before := sync.OnceValue(func() []byte { return workspace.Show(ctx, workspace.Head, path) })
+		before := sync.OnceValue(func() []byte { return workspace.Repo.Show(ctx, workspace.Head, path) })
 		name, found := e.Secrets.Added(content, before)
 		if !found {
 			name, found = e.Secrets.Added([]byte(path), func() []byte {
@@ -183,7 +190,11 @@ func (e Editor) checkForSecrets(ctx context.Context, workspace *git.Workspace, s
 			})
 		}
 		if found {
-			return fmt.Errorf("the change to %s contains the value of the secret %s, so nothing was committed: ask for a change that reads it from the environment", path, name)
+			return refusef(
+				"the change to %s contains the value of the secret %s, so nothing was committed: "+
+					"ask for a change that reads it from the environment",
+				path, name,
+			)
 		}
 	}
 	return nil

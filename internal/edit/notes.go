@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
+	"adoagent/internal/azdo"
 	"adoagent/internal/git"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
@@ -63,7 +65,7 @@ func (c Change) trailers(secrets *safetext.Secrets) string {
 
 // ReadChange recovers a change from its commit, but for the files. The paths that are only counted are empty.
 func ReadChange(commit git.Commit) Change {
-	change := Change{Commit: commit.ID}
+	change := Change{Commit: commit.ID, Recovered: true}
 	change.Origin, change.Answer = marker.ReadMessage(commit.Message)
 	message := strings.TrimSpace(commit.Message)
 	trailers := strings.Split(message[strings.LastIndex(message, "\n\n")+1:], "\n")
@@ -100,4 +102,33 @@ func FileList(paths []string) string {
 		fmt.Fprintf(&list, "\n- and %d more", more)
 	}
 	return list.String()
+}
+
+// Markdown describes a change for a reply. Without a repository's address, the commit was not pushed.
+func (c Change) Markdown(repositoryURL string) string {
+	link := fmt.Sprintf("[%.8s](%s/commit/%[1]s)", c.Commit, repositoryURL)
+	text := safetext.Comment(c.Answer) + "\n\n"
+	switch {
+	case c.Commit == "":
+		text += "No files were changed."
+	case repositoryURL == "":
+		text += "The patch that is attached to the build changes:\n" + FileList(c.Files)
+	case len(c.Files) == 0:
+		text += "An earlier run pushed this as " + link + "."
+	default:
+		text += "Commit " + link + " changes:\n" + FileList(c.Files)
+	}
+	return strings.TrimSpace(text + "\n\n" + c.Notes())
+}
+
+// Description is the text of a pull request for the change, ending in a footer that is harmless already. The answer
+// gets the room that the rest leaves, since a reviewer can learn the notes nowhere else.
+func (c Change) Description(secrets *safetext.Secrets, footer string) string {
+	var end string
+	for _, part := range []string{safetext.CommentWithin(secrets.Mask(c.Notes()), azdo.MaxDescription/2), footer} {
+		if part != "" {
+			end += "\n\n" + part
+		}
+	}
+	return safetext.CommentWithin(c.Answer, azdo.MaxDescription-len(utf16.Encode([]rune(end)))) + end
 }

@@ -51,7 +51,7 @@ func (b *Branch) push(ctx context.Context, pushed *Pushed) error {
 	var failure error
 	for pushes, rebases := 0, 0; len(b.waiting) > 0; {
 		// Looking first keeps a push from bringing back a deleted branch, or commits that were taken off it.
-		tip, err := b.workspace.RemoteTip(ctx, b.Ref)
+		tip, err := b.workspace.Repo.RemoteTip(ctx, b.Ref)
 		if errors.Is(err, git.ErrNoBranch) && b.remoteTip == "" {
 			err = nil
 		}
@@ -72,7 +72,7 @@ func (b *Branch) push(ctx context.Context, pushed *Pushed) error {
 		case failure != nil && (!git.IsOutage(failure) || pushes >= pushAttempts):
 			return failure
 		default:
-			if failure = b.workspace.Push(ctx, b.Base, b.workspace.Head, b.Ref); failure == nil {
+			if failure = b.workspace.Repo.Push(ctx, b.Base, b.workspace.Head, b.Ref); failure == nil {
 				b.finish(pushed)
 			} else if git.IsOutage(failure) {
 				_ = transport.Sleep(ctx, transport.Backoff(pushes)) // The next call reports a cancellation.

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ type repairer struct {
 func (r *repairer) repair(path, before, after string) (string, error) {
 	repaired, err := keepSaving(before, after, r.asked)
 	if err != nil {
-		return "", fmt.Errorf("the change to %s was not committed, since %w: edit it by hand, or ask first "+
+		return "", refusef("the change to %s was not committed, since %w: edit it by hand, or ask first "+
 			"for the files concerned to be converted to UTF-8", path, err)
 	}
 	if wasResaved(after, repaired) {

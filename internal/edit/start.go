@@ -54,7 +54,8 @@ func FindStart(ctx context.Context, repo *git.Repo, goal Goal) (Start, error) {
 	}
 	// A person who amends our commit keeps its message.
 	origin, _ := marker.ReadMessage(history[0].Message)
-	if onlyOurs := origin.StartsItem() && history[0].CommitterEmail == goal.Author.Email; onlyOurs || tip == goal.Merged || repo.IsAncestor(ctx, tip, target) {
+	onlyOurs := origin.StartsItem() && history[0].CommitterEmail == goal.Author.Email
+	if onlyOurs || tip == goal.Merged || repo.IsAncestor(ctx, tip, target) {
 		return Start{Ref: goal.Target, Commit: target, Replaces: tip}, nil
 	}
 	return Start{Ref: goal.Ref, Commit: tip}, nil

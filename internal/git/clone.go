@@ -11,23 +11,26 @@ import (
 )
 
 // ShareObjectsOf lets a new repository use another's objects, so that a fetch brings only the rest.
-// A partial clone is passed over, since its commits promise files that it lacks.
-func (r *Repo) ShareObjectsOf(ctx context.Context, lender *Repo) error {
-	packs, _ := os.ReadDir(filepath.Join(lender.commonDir, "objects", "pack"))
-	head, err := lender.resolve(ctx, "HEAD")
-	if err != nil || slices.ContainsFunc(packs, func(pack os.DirEntry) bool { return strings.HasSuffix(pack.Name(), ".promisor") }) {
+// A partial clone is not used, since it lacks some of the files of its commits.
+func (r *Repo) ShareObjectsOf(ctx context.Context, source *Repo) error {
+	packs, _ := os.ReadDir(filepath.Join(source.commonDir, "objects", "pack"))
+	head, err := source.resolve(ctx, "HEAD")
+	isPromisor := func(pack os.DirEntry) bool { return strings.HasSuffix(pack.Name(), ".promisor") }
+	if err != nil || slices.ContainsFunc(packs, isPromisor) {
 		return nil
 	}
-	if shallow, err := os.ReadFile(filepath.Join(lender.commonDir, "shallow")); err == nil {
+	if shallow, err := os.ReadFile(filepath.Join(source.commonDir, "shallow")); err == nil {
 		if err := os.WriteFile(filepath.Join(r.gitDir, "shallow"), shallow, 0o644); err != nil {
 			return err
 		}
 	}
-	return r.share(filepath.Join(lender.commonDir, "objects"), head)
+	return useObjects(r, filepath.Join(source.commonDir, "objects"), head)
 }
 
-func (r *Repo) share(objects, tip string) error {
-	err := os.WriteFile(filepath.Join(r.gitDir, "objects", "info", "alternates"), []byte(filepath.ToSlash(objects)+"\n"), 0o644)
+// useObjects lets a repository read another folder of objects. A fetch skips the history of tip, which may be empty.
+func useObjects(r *Repo, objects, tip string) error {
+	alternates := filepath.Join(r.gitDir, "objects", "info", "alternates")
+	err := os.WriteFile(alternates, []byte(filepath.ToSlash(objects)+"\n"), 0o644)
 	if err == nil && tip != "" {
 		err = os.WriteFile(filepath.Join(r.gitDir, "refs", "heads", "shared"), []byte(tip+"\n"), 0o644)
 	}
@@ -37,9 +40,9 @@ func (r *Repo) share(objects, tip string) error {
 	return nil
 }
 
-// ShareClone brings a lasting clone up to date with ref, and lets a new repository use it. The clone
-// is only objects and a tip: it has no configuration that a model could alter, and no lock that a
-// second worker or a crash could trip over.
+// ShareClone fetches ref into a clone that is kept between runs, and lets a new repository use its objects. The
+// clone is only objects and a tip. It has no configuration that a model could alter, and no lock that could block a
+// second worker or outlive a crash.
 func (r *Repo) ShareClone(ctx context.Context, dir, ref string) error {
 	objects, tipFile := filepath.Join(dir, "objects"), filepath.Join(dir, "tip")
 	if err := os.MkdirAll(objects, 0o700); err != nil {
@@ -49,7 +52,7 @@ func (r *Repo) ShareClone(ctx context.Context, dir, ref string) error {
 	inClone.env = r.env.With("GIT_OBJECT_DIRECTORY", objects)
 	recorded, _ := os.ReadFile(tipFile)
 	if tip, err := inClone.resolve(ctx, string(recorded)); err == nil {
-		if err := r.share(objects, tip); err != nil {
+		if err := useObjects(r, objects, tip); err != nil {
 			return err
 		}
 	}
@@ -60,7 +63,7 @@ func (r *Repo) ShareClone(ctx context.Context, dir, ref string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.WriteFile(tipFile, []byte(tip), 0o600), r.share(objects, tip))
+	return errors.Join(os.WriteFile(tipFile, []byte(tip), 0o600), useObjects(r, objects, tip))
 }
 
 // Checkout fills the empty work tree of a new repository.

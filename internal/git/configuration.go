@@ -45,13 +45,15 @@ func (r *Repo) inheritedOptions(ctx context.Context) ([]Option, error) {
 		return nil, err
 	}
 	var major, minor int
-	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil || major < 2 || major == 2 && minor < 32 {
+	_, err = fmt.Sscanf(out, "git version %d.%d", &major, &minor)
+	if err != nil || major < 2 || major == 2 && minor < 32 {
 		return nil, fmt.Errorf("%s is too old: install git 2.32 or later", out)
 	}
 	entries, err := r.configuration(ctx)
 	var options []Option
 	for _, entry := range entries {
-		overridden := slices.ContainsFunc(entries, func(other configEntry) bool { return other.local() && other.Name == entry.Name })
+		overridden := slices.ContainsFunc(entries,
+			func(other configEntry) bool { return other.local() && other.Name == entry.Name })
 		// A second Authorization header would be refused.
 		if !overridden && !strings.HasPrefix(entry.Name, "include") && !strings.HasSuffix(entry.Name, ".extraheader") {
 			options = append(options, entry.Option)
@@ -83,10 +85,22 @@ func (r *Repo) ownOptions() []Option {
 		{"log.showSignature", "false"}, {"i18n.commitEncoding", "UTF-8"}, {"i18n.logOutputEncoding", "UTF-8"},
 		{"http.lowSpeedLimit", "1"}, {"http.lowSpeedTime", "300"},
 	}
-	if address, err := url.Parse(r.remote.URL); err == nil && r.remote.Authorization != "" {
-		options = append(options, Option{"http." + address.Scheme + "://" + address.Host + "/.extraheader", "Authorization: " + r.remote.Authorization})
-	}
 	return append(options, r.remote.Options...)
+}
+
+// signedIn is the environment with the remote's present token. A checkout may need that too, for Git LFS.
+func (r *Repo) signedIn(ctx context.Context) (proc.Env, error) {
+	address, err := url.Parse(r.remote.URL)
+	if err != nil || r.remote.Authorization == nil || r.gitDir == "" {
+		return r.env, nil
+	}
+	authorization, err := r.remote.Authorization(ctx)
+	if err != nil {
+		return r.env, err
+	}
+	count, _ := strconv.Atoi(r.env.Get("GIT_CONFIG_COUNT")) // Open has set it.
+	header := Option{"http." + address.Scheme + "://" + address.Host + "/.extraheader", "Authorization: " + authorization}
+	return setOptions(r.env, count, []Option{header}), nil
 }
 
 type configEntry struct {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -28,13 +27,13 @@ func filtersOf(ctx context.Context, r *Repo, paths []string) (map[string]string,
 }
 
 // CheckFilters refuses files of the last snapshot that should have gone through Git LFS or an encrypting
-// filter. Where a filter is not set up, git stores the raw file without a word.
+// filter. Where a filter is not set up, git stores the raw file and reports no error.
 func (w *Workspace) CheckFilters(ctx context.Context, paths []string) error {
 	filters, err := filtersOf(ctx, w.Repo, paths)
 	if err != nil || len(filters) == 0 {
 		return err
 	}
-	index, err := w.index().list(ctx)
+	index, err := w.Repo.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -45,14 +44,14 @@ func (w *Workspace) CheckFilters(ctx context.Context, paths []string) error {
 		case filter == "lfs":
 			large = append(large, index[name])
 		case strings.Contains(filter, "crypt") && !hasFilter(ctx, w.Repo, filter):
-			return fmt.Errorf("%s must be encrypted by the filter %s, which is not set up here, so nothing was committed: "+
+			return uncommittablef("%s must be encrypted by the filter %s, which is not set up here, so nothing was committed: "+
 				"set it up in preCommands", name, filter)
 		}
 	}
 	var raw error
-	err = w.scan(ctx, large, maxPointer, func(entry Entry, size int, content []byte) bool {
+	err = scan(ctx, w.Repo, large, maxPointer, func(entry Entry, size int, content []byte) bool {
 		if size > 0 && !bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/")) {
-			raw = fmt.Errorf("%s belongs in Git LFS, which is not set up here, so nothing was committed: "+
+			raw = uncommittablef("%s belongs in Git LFS, which is not set up here, so nothing was committed: "+
 				"install Git LFS, and run git lfs install in preCommands", entry.Path)
 		}
 		return raw == nil

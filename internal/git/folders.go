@@ -15,12 +15,12 @@ const (
 	// Folders are copied, the smallest first, until they add up to one of these limits.
 	maxCopiedFiles = 5_000
 	maxCopiedBytes = 64 << 20
-	// maxNamedInFolder is how many changes in a folder are named before the folder stands for them.
+	// maxNamedInFolder is how many changed files of a folder are named. With more, only the folder is named.
 	maxNamedInFolder = 20
 )
 
-// stamp tells whether a file has changed, without reading it.
-type stamp struct {
+// fileState tells whether a file has changed, without reading it.
+type fileState struct {
 	mode           fs.FileMode
 	size, modified int64
 	// target is that of a link, which gets a new time when it is put back.
@@ -36,11 +36,11 @@ const (
 	keptUntilReturn
 )
 
-// folder is one that git does not look into: ignored, a repository of its own, or the place of a submodule
-// that was not checked out.
+// folder is a folder that git does not look into, so that we must watch it ourselves. It is ignored, or a repository
+// of its own, or the place of a submodule that was not checked out.
 type folder struct {
-	// saved is what belongs in it, and seen what it held at the last look.
-	saved, seen map[string]stamp
+	// saved is what it should hold, and seen is what it held when it was last listed.
+	saved, seen map[string]fileState
 	// listedOnly is set when it was too large to copy.
 	listedOnly bool
 	submodule  bool
@@ -49,10 +49,10 @@ type folder struct {
 	unrestored bool
 }
 
-// folders notices and undoes changes in such folders. Their names have a final slash.
+// folders notices and undoes changes in the watched folders. Their names end in a slash.
 type folders struct {
 	all    map[string]*folder
-	copies leftovers
+	copies backups
 	// tracked holds the paths of the shown tree that lie in them; a folder has a final slash.
 	tracked map[string]bool
 }
@@ -86,7 +86,7 @@ func (f *folders) save(names []string) error {
 	return nil
 }
 
-// watch returns a folder, and takes one that it does not know for one that was not there.
+// watch returns a watched folder. One that was not watched yet counts as having been empty.
 func (f *folders) watch(name string) *folder {
 	if f.all[name] == nil {
 		f.all[name] = &folder{}
@@ -94,9 +94,9 @@ func (f *folders) watch(name string) *folder {
 	return f.all[name]
 }
 
-func (f *folders) list(name string) map[string]stamp {
-	top, files := filepath.Clean(f.copies.root.Name()), map[string]stamp{}
-	// What cannot be read is passed over, each time alike.
+func (f *folders) list(name string) map[string]fileState {
+	top, files := filepath.Clean(f.copies.root.Name()), map[string]fileState{}
+	// What cannot be read is left out of every listing, so it never counts as a change.
 	_ = filepath.WalkDir(filepath.Join(top, name), func(full string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil
@@ -105,14 +105,14 @@ func (f *folders) list(name string) map[string]stamp {
 		switch {
 		case f.tracked[file] || f.tracked[file+"/"]:
 		case entry.IsDir():
-			files[file] = stamp{mode: fs.ModeDir}
+			files[file] = fileState{mode: fs.ModeDir}
 		case entry.Type()&^fs.ModeSymlink != 0: // Sockets and pipes belong to running programs.
 		case entry.Type() == fs.ModeSymlink:
 			target, _ := f.copies.root.Readlink(file)
-			files[file] = stamp{mode: fs.ModeSymlink, target: target}
+			files[file] = fileState{mode: fs.ModeSymlink, target: target}
 		default:
 			if info, err := entry.Info(); err == nil {
-				files[file] = stamp{mode: info.Mode(), size: info.Size(), modified: info.ModTime().UnixNano()}
+				files[file] = fileState{mode: info.Mode(), size: info.Size(), modified: info.ModTime().UnixNano()}
 			}
 		}
 		return nil
@@ -140,14 +140,14 @@ func (f *folders) had(name string) bool {
 	return found
 }
 
-// forget gives up a file that a commit tracks.
+// forget stops watching a file, because a commit tracks it.
 func (f *folders) forget(name string) {
 	if dir := f.around(name); dir != nil {
 		delete(dir.saved, name)
 	}
 }
 
-// track leaves the paths of an index to git.
+// track records the paths of an index, which git restores and which are therefore not watched.
 func (f *folders) track(index map[string]Entry) {
 	f.tracked = map[string]bool{}
 	for name, entry := range index {
@@ -162,7 +162,7 @@ func (f *folders) track(index map[string]Entry) {
 	}
 }
 
-// changeKeeping moves the folders that are kept in one way to another.
+// changeKeeping changes for how long folders are kept, for all that have the value from.
 func (f *folders) changeKeeping(from, to keeping) {
 	for _, dir := range f.all {
 		if dir.kept == from {
@@ -198,16 +198,19 @@ func (f *folders) undo() (undone []string, err error) {
 func (f *folders) undoIn(name string, dir *folder) (undone []string, err error) {
 	now := f.list(name)
 	if dir.kept != notKept {
-		dir.unrestored = dir.unrestored || !dir.submodule && !maps.Equal(now, dir.seen)
+		if !dir.submodule && !maps.Equal(now, dir.seen) {
+			dir.unrestored = true
+		}
 		dir.seen = now
 		return nil, nil
 	}
 	added, altered := f.compare(dir.saved, now)
+	// Without copies, files that were changed or deleted cannot be put back.
 	lost := dir.listedOnly && len(altered) > 0
 	if wasKept := !maps.Equal(dir.seen, dir.saved); lost || wasKept {
 		dir.unrestored = lost
 	}
-	// Packages of which half are taken away would be broken for every later step.
+	// Undoing only a part of an installation would leave broken packages for every later step.
 	if lost && holdsPackages(name) {
 		dir.saved, dir.seen = now, now
 		return nil, nil
@@ -228,7 +231,7 @@ func (f *folders) undoIn(name string, dir *folder) (undone []string, err error) 
 }
 
 // compare lists the topmost new paths, and in order those that were changed or deleted.
-func (f *folders) compare(saved, now map[string]stamp) (added, altered []string) {
+func (f *folders) compare(saved, now map[string]fileState) (added, altered []string) {
 	isNew := func(file string) bool {
 		_, was := saved[file]
 		_, is := now[file]
@@ -252,7 +255,7 @@ func (f *folders) compare(saved, now map[string]stamp) (added, altered []string)
 	return added, altered
 }
 
-func (f *folders) putBack(file string, was stamp) error {
+func (f *folders) putBack(file string, was fileState) error {
 	if !was.mode.IsDir() {
 		return f.copies.restore(file)
 	}

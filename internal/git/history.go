@@ -30,7 +30,8 @@ func (r *Repo) has(ctx context.Context, commit string) bool {
 
 // Log lists at most limit commits, from tip backwards.
 func (r *Repo) Log(ctx context.Context, tip string, limit int) ([]Commit, error) {
-	out, err := r.run(ctx, "log", "-z", "--format=%H%x00%ce%x00%B", "--max-count="+strconv.Itoa(limit), "--end-of-options", tip, "--")
+	out, err := r.run(ctx, "log", "-z", "--format=%H%x00%ce%x00%B", "--max-count="+strconv.Itoa(limit),
+		"--end-of-options", tip, "--")
 	var commits []Commit
 	for record := range slices.Chunk(fields(out), 3) {
 		commits = append(commits, Commit{record[0], record[1], record[len(record)-1]})
@@ -75,11 +76,11 @@ func (w *Workspace) Commit(ctx context.Context, message string, author Author, s
 	if secondParent != "" {
 		args = append(args, "-p", secondParent)
 	}
-	commit, err := w.output(ctx, call{args: args, input: message, env: author.variables()})
+	commit, err := w.Repo.output(ctx, call{args: args, input: message, env: author.variables()})
 	if err != nil {
 		return err
 	}
-	if _, err := w.run(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
+	if _, err := w.Repo.run(ctx, "update-ref", "--no-deref", "HEAD", commit); err != nil {
 		return err
 	}
 	w.Head, w.shown = commit, commit
@@ -88,13 +89,16 @@ func (w *Workspace) Commit(ctx context.Context, message string, author Author, s
 }
 
 func (a Author) variables() []Option {
-	return []Option{{"GIT_AUTHOR_NAME", a.Name}, {"GIT_AUTHOR_EMAIL", a.Email}, {"GIT_COMMITTER_NAME", a.Name}, {"GIT_COMMITTER_EMAIL", a.Email}}
+	return []Option{
+		{"GIT_AUTHOR_NAME", a.Name}, {"GIT_AUTHOR_EMAIL", a.Email},
+		{"GIT_COMMITTER_NAME", a.Name}, {"GIT_COMMITTER_EMAIL", a.Email},
+	}
 }
 
 // Replay applies a commit's change to Head, and shows the result. After an error it shows Head.
 func (w *Workspace) Replay(ctx context.Context, commit string, author Author) (snapshot Snapshot, err error) {
 	if snapshot.Tree, err = w.cherryPick(ctx, commit, author); err == nil {
-		snapshot.Changed, err = w.ChangedPaths(ctx, w.Head, snapshot.Tree)
+		snapshot.Changed, err = w.Repo.ChangedPaths(ctx, w.Head, snapshot.Tree)
 	}
 	if err == nil {
 		err = w.show(ctx, snapshot.Tree)
@@ -109,19 +113,19 @@ func (w *Workspace) Replay(ctx context.Context, commit string, author Author) (s
 
 func (w *Workspace) cherryPick(ctx context.Context, commit string, author Author) (tree string, err error) {
 	// Git refuses to merge into a file that it calls dirty, but not into one that is missing.
-	dirty, err := w.run(ctx, "diff-files", "-z", "--name-only", "--diff-filter=MT", "--ignore-submodules")
+	dirty, err := w.Repo.run(ctx, "diff-files", "-z", "--name-only", "--diff-filter=MT", "--ignore-submodules")
 	for _, name := range fields(dirty) {
-		err = errors.Join(err, w.leftovers.root.Remove(name))
+		err = errors.Join(err, w.backups.root.Remove(name))
 	}
 	if err != nil {
 		return "", err
 	}
 	args := []string{"cherry-pick", "--no-commit", "--mainline=1", commit}
-	_, err = w.output(ctx, call{args: args, env: author.variables()})
+	_, err = w.Repo.output(ctx, call{args: args, env: author.variables()})
 	if err == nil {
-		return w.run(ctx, "write-tree")
+		return w.Repo.run(ctx, "write-tree")
 	}
-	out, _ := w.run(ctx, "ls-files", "-z", "--unmerged")
+	out, _ := w.Repo.run(ctx, "ls-files", "-z", "--unmerged")
 	var unmerged []string
 	for _, record := range fields(out) {
 		_, name, _ := strings.Cut(record, "\t")

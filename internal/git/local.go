@@ -36,7 +36,7 @@ func (r *Repo) OriginURL(ctx context.Context) string {
 // Base is the branch that work is to be merged into.
 type Base struct{ Name, Tip, MergeBase string }
 
-// FindBase takes the usual default branches for an empty name.
+// FindBase finds a branch and its merge base with HEAD. For an empty name, it tries the usual default branches.
 func (r *Repo) FindBase(ctx context.Context, name string) (Base, error) {
 	names := []string{name}
 	if name == "" {
@@ -49,24 +49,33 @@ func (r *Repo) FindBase(ctx context.Context, name string) (Base, error) {
 		}
 		shared, err := r.run(ctx, "merge-base", tip, "HEAD")
 		if err != nil {
-			return Base{}, fmt.Errorf("HEAD and %s have no merge base; name another --base, or in a shallow clone run git fetch --unshallow", name)
+			return Base{}, fmt.Errorf("HEAD and %s have no merge base; "+
+				"name another --base, or in a shallow clone run git fetch --unshallow", name)
 		}
 		return Base{name, tip, shared}, nil
 	}
-	return Base{}, fmt.Errorf("found no commit named %s; name a branch or a commit with --base, and fetch it if need be", strings.Join(names, ", "))
+	return Base{}, fmt.Errorf("found no commit named %s; "+
+		"name a branch or a commit with --base, and fetch it if need be", strings.Join(names, ", "))
 }
 
-// Capture records a checkout's files as a tree of the store, as git add --all would, but for the
-// untracked ones that withhold picks. The index, objects and LFS files that this takes are the store's.
+// Capture records a checkout's files as a tree of the store, as git add --all would. It leaves out the untracked
+// files that withhold picks. The index, objects and LFS files are written to the store, so the checkout is untouched.
 func (s *Store) Capture(ctx context.Context, checkout *Repo, withhold func(path string) bool) (tree string, err error) {
 	index := filepath.Join(s.repo.gitDir, "captured-index")
-	if err := errors.Join(s.repo.share(filepath.Join(checkout.commonDir, "objects"), ""), copyIndex(filepath.Join(checkout.gitDir, "index"), index)); err != nil {
+	if err := useObjects(s.repo, filepath.Join(checkout.commonDir, "objects"), ""); err != nil {
+		return "", err
+	}
+	if err := copyIndex(filepath.Join(checkout.gitDir, "index"), index); err != nil {
 		return "", err
 	}
 	r := *checkout
-	r.env = r.env.With("GIT_INDEX_FILE", index).With("GIT_OBJECT_DIRECTORY", filepath.Join(s.repo.gitDir, "objects")).With("GIT_OPTIONAL_LOCKS", "0")
+	r.env = r.env.With("GIT_INDEX_FILE", index).
+		With("GIT_OBJECT_DIRECTORY", filepath.Join(s.repo.gitDir, "objects")).
+		With("GIT_OPTIONAL_LOCKS", "0")
 	count, _ := strconv.Atoi(r.env.Get("GIT_CONFIG_COUNT")) // Open has set it.
-	r.env = setOptions(r.env, count, []Option{{"core.splitIndex", "false"}, {"lfs.storage", filepath.Join(s.repo.gitDir, "lfs")}})
+	r.env = setOptions(r.env, count, []Option{
+		{"core.splitIndex", "false"}, {"lfs.storage", filepath.Join(s.repo.gitDir, "lfs")},
+	})
 
 	if _, err := r.run(ctx, "add", "--update"); err != nil {
 		return "", err

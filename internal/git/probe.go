@@ -15,6 +15,7 @@ func (s *Store) TryFetch(ctx context.Context) error {
 
 // TryPush opens a push that has nothing to send.
 func (s *Store) TryPush(ctx context.Context) error {
-	_, err := s.repo.read(ctx, "push", "--dry-run", "--no-verify", "--no-signed", "--", s.repo.remote.URL, "refs/none/*:refs/none/*")
+	_, err := s.repo.read(ctx, "push", "--dry-run", "--no-verify", "--no-signed",
+		"--", s.repo.remote.URL, "refs/none/*:refs/none/*")
 	return err
 }

@@ -29,14 +29,20 @@ var (
 
 	// These are the policies on secrets, reserved names, path length, file size, paths and letter case.
 	contentRefused = regexp.MustCompile(`VS403(65[4568]|694|729)|(?i:case.enforcement)`)
-	passingTrouble = regexp.MustCompile(`(?i)error: (408|429|5\d\d)|HTTP (408|429|5\d\d)|Empty reply|Failed to connect|Could not resolve|` +
-		`Connection (reset|refused|timed out)|(Recv|Send) failure|hung up|early EOF|unexpected disconnect|too slow|transfer closed|Connection died|` +
-		// The same troubles, as a proxy, TLS and HTTP/2 tell of them.
-		`(response|HTTP code) (408|429|5\d\d)|Proxy CONNECT aborted|GnuTLS recv error|non-properly terminated|Error in the (pull|push) function|` +
-		`SSL_ERROR_SYSCALL|unexpected eof|not closed cleanly|HTTP2 framing`)
+	passingTrouble = regexp.MustCompile(
+		`(?i)error: (408|429|5\d\d)|HTTP (408|429|5\d\d)|Empty reply|Failed to connect|Could not resolve|` +
+			`Connection (reset|refused|timed out)|(Recv|Send) failure|hung up|` +
+			`early EOF|unexpected disconnect|too slow|transfer closed|Connection died|` +
+			// The same troubles, as a proxy, TLS and HTTP/2 tell of them.
+			`(response|HTTP code) (408|429|5\d\d)|Proxy CONNECT aborted|GnuTLS recv error|` +
+			`non-properly terminated|Error in the (pull|push) function|` +
+			`SSL_ERROR_SYSCALL|unexpected eof|not closed cleanly|HTTP2 framing`,
+	)
 	// A sign-in page in place of git's protocol is the "bad line" that starts with a tag.
-	signInRefused = regexp.MustCompile(`(?i)could not read (Username|Password)|Authentication failed|error: 401|not valid: is this a git repository|` +
-		`unable to update url base|bad line length character:\s*<`)
+	signInRefused = regexp.MustCompile(
+		`(?i)could not read (Username|Password)|Authentication failed|error: 401|not valid: is this a git repository|` +
+			`unable to update url base|bad line length character:\s*<`,
+	)
 	proxyRefused      = regexp.MustCompile(`(response|HTTP code|error:) 407`)
 	missingPermission = regexp.MustCompile(`TF401027.*?'(\w+)'`)
 )
@@ -78,9 +84,17 @@ func explain(err error) error {
 		return fmt.Errorf("%w; ask for a change that keeps to the repository's policies: %w", ErrContent, err)
 	case permission != nil:
 		name := strings.NewReplacer("GenericContribute", "Contribute", "CreateBranch", "Create branch").Replace(permission[1])
-		return fmt.Errorf("%w; in Project settings > Repositories > Security, allow %q for the identity that pushes (in a pipeline, the build service): %w", ErrDenied, name, err)
+		return fmt.Errorf(
+			"%w; in Project settings > Repositories > Security, allow %q for the identity "+
+				"that pushes (in a pipeline, the build service): %w",
+			ErrDenied, name, err,
+		)
 	case strings.Contains(failure.Output, "error: 403"):
-		return fmt.Errorf("%w; the identity needs \"Read\" and \"Contribute\" on the repository, and a personal token the scope Code (Read & write): %w", ErrDenied, err)
+		return fmt.Errorf(
+			"%w; the identity needs \"Read\" and \"Contribute\" on the repository, "+
+				"and a personal token the scope Code (Read & write): %w",
+			ErrDenied, err,
+		)
 	case proxyRefused.MatchString(failure.Output):
 		return fmt.Errorf("%w; check the agent's proxy user and password", err)
 	case signInRefused.MatchString(failure.Output):
@@ -130,10 +144,13 @@ func (r *Repo) Push(ctx context.Context, base, commit, ref string) error {
 	// Hooks are off, so do what the one of Git LFS would.
 	if _, err := os.Stat(filepath.Join(r.commonDir, "lfs", "objects")); err == nil {
 		update := fmt.Sprintf("%s %s %s %s\n", ref, commit, ref, base)
-		if _, err := r.output(ctx, call{args: []string{"lfs", "pre-push", r.remote.URL, r.remote.URL}, input: update}); err != nil {
+		upload := call{args: []string{"lfs", "pre-push", r.remote.URL, r.remote.URL}, input: update}
+		if _, err := r.output(ctx, upload); err != nil {
 			return explain(err)
 		}
 	}
-	_, err := r.run(ctx, "push", "--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", r.remote.URL, commit+":"+ref)
+	_, err := r.run(ctx, "push",
+		"--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", r.remote.URL,
+		commit+":"+ref)
 	return explain(err)
 }

@@ -25,8 +25,8 @@ type Option struct{ Name, Value string }
 // Remote is where commits come from and go to.
 type Remote struct {
 	URL string
-	// Authorization is the value of the HTTP header. It is never written to disk.
-	Authorization string
+	// Authorization, if set, gives the value of the HTTP header for each command. It is never written to disk.
+	Authorization func(context.Context) (string, error)
 	// Options hold the proxy and the certificates.
 	Options []Option
 }
@@ -62,10 +62,14 @@ func newRepo(dir string, env proc.Env, remote Remote) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find git: %w; install git 2.32 or later", err)
 	}
-	env = env.Without(func(name, _ string) bool {
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"}, name)
-	})
-	env = env.With("GIT_TERMINAL_PROMPT", "0").With("LC_ALL", "C").With("GIT_NO_REPLACE_OBJECTS", "1").With("GIT_LITERAL_PATHSPECS", "1")
+	inherited := []string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_ASKPASS", "SSH_ASKPASS", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS",
+	}
+	env = env.Without(func(name, _ string) bool { return slices.Contains(inherited, name) })
+	env = env.With("GIT_TERMINAL_PROMPT", "0").
+		With("LC_ALL", "C").
+		With("GIT_NO_REPLACE_OBJECTS", "1").
+		With("GIT_LITERAL_PATHSPECS", "1")
 	return &Repo{Dir: dir, program: program, env: env, remote: remote}, nil
 }
 
@@ -119,7 +123,9 @@ func (r *Repo) output(ctx context.Context, c call) (string, error) {
 
 func (r *Repo) stream(ctx context.Context, c call, out io.Writer) error {
 	var stderr bytes.Buffer
-	command := proc.Command{Path: r.program, Dir: r.Dir, Env: r.env, Stdout: out, Stderr: &stderr}
+	// Most commands need no token, and a rollback must work without one.
+	env, signInErr := r.signedIn(ctx)
+	command := proc.Command{Path: r.program, Dir: r.Dir, Env: env, Stdout: out, Stderr: &stderr}
 	for _, option := range c.config {
 		command.Args = append(command.Args, "-c", option.Name+"="+option.Value)
 	}
@@ -131,7 +137,7 @@ func (r *Repo) stream(ctx context.Context, c call, out io.Writer) error {
 		command.Env = command.Env.With(variable.Name, variable.Value)
 	}
 	if err := proc.Run(ctx, command); err != nil {
-		return &Error{Command: c.args[0], Output: strings.TrimSpace(stderr.String()), cause: err}
+		return errors.Join(signInErr, &Error{Command: c.args[0], Output: strings.TrimSpace(stderr.String()), cause: err})
 	}
 	return nil
 }

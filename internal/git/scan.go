@@ -13,13 +13,15 @@ import (
 
 const scanBuffer = 1 << 20
 
-// Scan reads files in one stream, until visit returns false. The content is valid only during the
-// call, and is nil for a file over maxSize.
-func (s *Store) Scan(ctx context.Context, entries []Entry, maxSize int, visit func(entry Entry, size int, content []byte) bool) error {
-	return s.repo.scan(ctx, entries, maxSize, visit)
+// Visitor is given one file of a scan, and returns whether to go on. The content is valid only during the call.
+type Visitor func(entry Entry, size int, content []byte) bool
+
+// Scan reads files in one stream, until visit returns false. The content is nil for a file over maxSize.
+func (s *Store) Scan(ctx context.Context, entries []Entry, maxSize int, visit Visitor) error {
+	return scan(ctx, s.repo, entries, maxSize, visit)
 }
 
-func (r *Repo) scan(ctx context.Context, entries []Entry, maxSize int, visit func(Entry, int, []byte) bool) error {
+func scan(ctx context.Context, r *Repo, entries []Entry, maxSize int, visit Visitor) error {
 	if len(entries) == 0 {
 		return nil
 	}

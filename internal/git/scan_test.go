@@ -16,7 +16,8 @@ func TestScanNamesTheCommandThatFailed(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.RemoveAll(store.repo.gitDir))
 
-	err = store.Scan(t.Context(), []Entry{{Path: "a.txt", Blob: "HEAD:a.txt"}}, 100, func(Entry, int, []byte) bool { return true })
+	entries := []Entry{{Path: "a.txt", Blob: "HEAD:a.txt"}}
+	err = store.Scan(t.Context(), entries, 100, func(Entry, int, []byte) bool { return true })
 
 	assert.ErrorContains(t, err, "read a.txt from git: git cat-file: ")
 }

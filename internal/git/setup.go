@@ -6,17 +6,17 @@ import (
 	"strings"
 )
 
-// minTellingLength is how many bytes of set-up it takes to tell a copy from a coincidence.
-const minTellingLength = 16
+// minSetupLength is the fewest bytes of set-up that we look for in other files. Fewer could be there by chance.
+const minSetupLength = 16
 
-// setupFile is a tracked file that an earlier step changed, such as an .npmrc that got a token. That
-// change is laid over every tree that is shown, and taken out of every snapshot.
+// setupFile is a tracked file that an earlier step changed, such as an .npmrc that got a token. We call
+// that change the set-up. It is applied to every tree that is shown, and taken out of every snapshot.
 type setupFile struct {
 	// base and changed are the file before and after the earlier step.
 	base, changed version
 	// plain is the file in the tree that is shown, and shown is that with the set-up.
 	plain, shown version
-	// lines are those that the earlier step wrote, if they are enough to know a copy by.
+	// lines are those that the earlier step wrote, if they are long enough to recognise a copy by.
 	lines []string
 }
 
@@ -32,7 +32,7 @@ func findSetup(ctx context.Context, w *Workspace, dirty []string) (setup, error)
 			if err != nil {
 				return err
 			}
-			changed, err := readVersion(w.leftovers.root, name)
+			changed, err := readVersion(w.backups.root, name)
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func addedLines(base, changed version) (added []string) {
 			added = append(added, line)
 		}
 	}
-	if len(strings.Join(added, "")) < minTellingLength {
+	if len(strings.Join(added, "")) < minSetupLength {
 		return nil
 	}
 	return added
@@ -68,8 +68,8 @@ func lineSet(text string) map[string]bool {
 	return set
 }
 
-// apply lays the set-up over files that git has just checked out.
-func (s setup) apply(saved *leftovers, index map[string]Entry) (err error) {
+// apply makes the set-up's changes in files that git has just checked out.
+func (s setup) apply(saved *backups, index map[string]Entry) (err error) {
 	for name, file := range s {
 		file.plain, file.shown = version{}, version{}
 		if _, tracked := index[name]; !tracked {
@@ -102,7 +102,7 @@ func (s setup) inPlace(name string) *setupFile {
 	return nil
 }
 
-// without takes the set-up out of an edited file. That fails if the edit reaches into it.
+// without takes the set-up out of an edited file. That fails if the edit changed the same lines.
 func (f *setupFile) without(edited version) (_ version, ok bool) {
 	if edited.kind == missing {
 		return edited, true

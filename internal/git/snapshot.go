@@ -2,6 +2,8 @@ package git
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,16 +24,16 @@ type Repair func(path, before, after string) (string, error)
 // Snapshot records what has been written or staged, and undoes all that a commit cannot hold, so that
 // the work tree shows the snapshot. After an error, Discard must follow.
 func (w *Workspace) Snapshot(ctx context.Context, repair Repair) (snapshot Snapshot, err error) {
-	if err := w.reclaim(); err != nil {
+	if err := w.resetGitDir(); err != nil {
 		return snapshot, err
 	}
 	if snapshot.LeftOut, err = stage(ctx, w, repair); err != nil {
 		return snapshot, err
 	}
-	if snapshot.Tree, err = w.run(ctx, "write-tree"); err != nil {
+	if snapshot.Tree, err = w.Repo.run(ctx, "write-tree"); err != nil {
 		return snapshot, err
 	}
-	if snapshot.Changed, err = w.ChangedPaths(ctx, w.Head, snapshot.Tree); err != nil {
+	if snapshot.Changed, err = w.Repo.ChangedPaths(ctx, w.Head, snapshot.Tree); err != nil {
 		return snapshot, err
 	}
 	for _, name := range slices.Concat(snapshot.LeftOut, slices.Collect(maps.Keys(w.folders.all))) {
@@ -64,4 +66,15 @@ func (w *Workspace) Unrestored() (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// ErrUncommittable matches the errors for a change that cannot be committed as it is.
+var ErrUncommittable = errors.New("the change cannot be committed")
+
+type uncommittable struct{ error }
+
+func (uncommittable) Is(target error) bool { return target == ErrUncommittable }
+
+func uncommittablef(format string, args ...any) error {
+	return uncommittable{fmt.Errorf(format, args...)}
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 )
 
-// staging builds the index of a snapshot afresh, from the tree that was shown. For content, the work tree
-// counts. The old index adds what the work tree cannot tell: modes, submodule pointers, and that an ignored
-// file is to be tracked, or a file no longer.
+// staging builds the index of a snapshot afresh, starting from the tree that was shown. Content is taken from the
+// work tree. The old index supplies only what the work tree cannot tell: modes, submodule pointers, that an ignored
+// file is to be tracked, and that a file is no longer to be tracked.
 type staging struct {
 	w      *Workspace
 	repair Repair
@@ -45,22 +45,22 @@ func (s *staging) restart(ctx context.Context) (err error) {
 		return err
 	}
 	if s.w.shown != s.w.Head {
-		// To unstage the last snapshot does not take it back.
+		// Unstaging the changes of the last snapshot does not undo them.
 		sinceHead, err := s.stagedByPath(ctx, s.w.Head)
 		if err != nil {
 			return err
 		}
 		maps.DeleteFunc(s.wanted, func(name string, _ FileChange) bool { return sinceHead[name] == FileChange{} })
 	}
-	if err := s.w.index().reset(ctx, s.w.shown); err != nil {
+	if err := s.w.Repo.index().reset(ctx, s.w.shown); err != nil {
 		return err
 	}
-	s.shown, err = s.w.index().list(ctx)
+	s.shown, err = s.w.Repo.index().list(ctx)
 	return err
 }
 
 func (s *staging) stagedByPath(ctx context.Context, tree string) (map[string]FileChange, error) {
-	changes, err := s.w.index().changesSince(ctx, tree, "--no-renames")
+	changes, err := s.w.Repo.index().changesSince(ctx, tree, "--no-renames")
 	byPath := map[string]FileChange{}
 	for _, change := range changes {
 		byPath[cmp.Or(change.New.Path, change.Old.Path)] = change
@@ -87,7 +87,7 @@ func (s *staging) untrack(ctx context.Context) error {
 	if len(removed) == 0 {
 		return nil
 	}
-	out, err := s.w.run(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+	out, err := s.w.Repo.run(ctx, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
 	if err != nil {
 		return err
 	}
@@ -101,11 +101,12 @@ func (s *staging) untrack(ctx context.Context) error {
 
 func (s *staging) remove(ctx context.Context, names []string) error {
 	s.changed = append(s.changed, names...)
-	return s.w.index().update(ctx, names, "--force-remove")
+	return s.w.Repo.index().update(ctx, names, "--force-remove")
 }
 
-// renormalize takes content that was staged for a file whose bytes are as before. git add --renormalize does
-// that, but so does git add --all by the way, and thus it counts only alone or beside new attributes.
+// renormalize takes content that was staged for a file whose bytes are as before. git add --renormalize stages
+// such content on purpose, but git add --all does so as a side effect. So it counts only if nothing else changed, or
+// if the attributes did.
 func (s *staging) renormalize(ctx context.Context) error {
 	var names []string
 	for name, change := range s.wanted {
@@ -131,7 +132,7 @@ func (s *staging) renormalize(ctx context.Context) error {
 			s.leftOut = append(s.leftOut, name)
 		}
 	}
-	return s.w.index().set(ctx, entries)
+	return s.w.Repo.index().set(ctx, entries)
 }
 
 // addModes follows git update-index --chmod.
@@ -145,7 +146,7 @@ func (s *staging) addModes(ctx context.Context) error {
 	if len(changed) == 0 {
 		return nil
 	}
-	index, err := s.w.index().list(ctx)
+	index, err := s.w.Repo.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -155,5 +156,5 @@ func (s *staging) addModes(ctx context.Context) error {
 			entries = append(entries, Entry{entry.Path, entry.Mode, now.Blob})
 		}
 	}
-	return s.w.index().set(ctx, entries)
+	return s.w.Repo.index().set(ctx, entries)
 }

@@ -2,7 +2,6 @@ package git
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -17,9 +16,11 @@ func (s *staging) readWorkTree(ctx context.Context) error {
 	}
 	var dirty, deleted []string
 	for _, entry := range entries {
-		switch name := entry.path; {
+		name := entry.path
+		wasStaged := s.wanted[strings.TrimSuffix(name, "/")].New.Path != ""
+		switch {
 		case s.w.setup.inPlace(name) != nil:
-		case !entry.tracked() && (s.w.isForeign(name) || s.wanted[strings.TrimSuffix(name, "/")].New.Path != ""):
+		case !entry.tracked() && (s.w.isFromEarlierStep(name) || wasStaged):
 		case entry.state[1] == 'D':
 			deleted = append(deleted, name)
 		case entry.tracked():
@@ -32,8 +33,8 @@ func (s *staging) readWorkTree(ctx context.Context) error {
 			s.leftOut = append(s.leftOut, name)
 		}
 	}
-	for name := range s.w.foreign {
-		if !s.w.leftovers.intact(name) {
+	for name := range s.w.earlierFiles {
+		if !s.w.backups.intact(name) {
 			s.leftOut = append(s.leftOut, name)
 		}
 	}
@@ -53,9 +54,9 @@ func (s *staging) readStagedFiles() {
 		if change.Old.Path != "" || change.New.Mode == ModeSubmodule {
 			continue
 		}
-		if s.w.isForeign(name) {
+		if s.w.isFromEarlierStep(name) {
 			s.leftOut = append(s.leftOut, name)
-		} else if info, err := s.w.leftovers.root.Lstat(name); err == nil && !info.IsDir() {
+		} else if info, err := s.w.backups.root.Lstat(name); err == nil && !info.IsDir() {
 			s.written[name] = true
 		}
 	}
@@ -70,7 +71,7 @@ func (s *staging) readSetupFiles() error {
 		if file.shown.kind == missing || file.shown.executable != file.plain.executable {
 			delete(s.wanted, name) // This is the set-up itself, staged along with the rest.
 		}
-		now, err := readVersion(s.w.leftovers.root, name)
+		now, err := readVersion(s.w.backups.root, name)
 		if err != nil {
 			return err
 		} else if now == file.shown || now == file.plain {
@@ -115,7 +116,7 @@ func (s *staging) readDirtyFile(originals *os.Root, name, blob string) error {
 	if err != nil {
 		return err
 	}
-	now, err := readVersion(s.w.leftovers.root, name)
+	now, err := readVersion(s.w.backups.root, name)
 	if err != nil || now == before {
 		return err
 	}
@@ -135,13 +136,15 @@ func (s *staging) readDirtyFile(originals *os.Root, name, blob string) error {
 }
 
 func (s *staging) repaired(name string, before, now version) (_ version, err error) {
-	if s.repair != nil && now.kind == regular && before.kind <= regular && now.content != before.content {
+	wasPlainOrMissing := before.kind == regular || before.kind == missing
+	canRepair := s.repair != nil && now.kind == regular && wasPlainOrMissing
+	if canRepair && now.content != before.content {
 		now.content, err = s.repair(name, before.content, now.content)
 	}
 	return now, err
 }
 
-// take has a file staged with its final content, unless that is no change, or a copy of the set-up.
+// take marks a file to be staged with its final content, unless that is unchanged or holds a copy of the set-up.
 func (s *staging) take(name string, before, now, final version) error {
 	delete(s.written, name)
 	if s.w.setup.copiedInto(before, final) {
@@ -156,7 +159,7 @@ func (s *staging) take(name string, before, now, final version) error {
 	if final == now {
 		return nil
 	}
-	return final.write(s.w.leftovers.root, name)
+	return final.write(s.w.backups.root, name)
 }
 
 func (s *staging) addFiles(ctx context.Context) error {
@@ -166,7 +169,8 @@ func (s *staging) addFiles(ctx context.Context) error {
 			added = append(added, name)
 		}
 	}
-	if err := s.w.index().update(ctx, slices.Sorted(maps.Keys(s.written)), "--add", "--remove", "--replace"); err != nil {
+	written := slices.Sorted(maps.Keys(s.written))
+	if err := s.w.Repo.index().update(ctx, written, "--add", "--remove", "--replace"); err != nil {
 		return err
 	}
 	if err := s.repairNewFiles(ctx, added); err != nil || s.changesAttributes() {
@@ -180,7 +184,7 @@ func (s *staging) repairNewFiles(ctx context.Context, added []string) error {
 	if len(added) == 0 {
 		return nil
 	}
-	moves, err := s.w.index().changesSince(ctx, s.w.shown, "--find-renames=40%", "-l1000")
+	moves, err := s.w.Repo.index().changesSince(ctx, s.w.shown, "--find-renames=40%", "-l1000")
 	if err != nil {
 		return err
 	}
@@ -206,28 +210,28 @@ func (s *staging) repairNewFiles(ctx context.Context, added []string) error {
 			rewritten = append(rewritten, name)
 		}
 	}
-	if err := s.w.index().update(ctx, dropped, "--force-remove"); err != nil {
+	if err := s.w.Repo.index().update(ctx, dropped, "--force-remove"); err != nil {
 		return err
 	}
-	return s.w.index().update(ctx, rewritten)
+	return s.w.Repo.index().update(ctx, rewritten)
 }
 
 func (s *staging) repairNewFile(ctx context.Context, name string, old Entry) (changed bool, err error) {
-	now, err := readVersion(s.w.leftovers.root, name)
+	now, err := readVersion(s.w.backups.root, name)
 	if err != nil {
 		return false, err
 	}
 	var before version
 	setupFile := s.w.setup.inPlace(old.Path)
 	if old.Path == "" {
-		setupFile = s.w.setup.movedInto(s.w.leftovers.root, now)
+		setupFile = s.w.setup.movedInto(s.w.backups.root, now)
 	}
 	if setupFile != nil {
 		before = setupFile.shown
 	} else if isFileMode(old.Mode) {
 		var content strings.Builder
 		args := []string{"cat-file", "--filters", s.w.shown + ":" + old.Path}
-		if err := s.w.stream(ctx, call{args: args}, &content); err != nil {
+		if err := s.w.Repo.stream(ctx, call{args: args}, &content); err != nil {
 			return false, err
 		}
 		before = version{kind: regular, content: content.String()}
@@ -239,7 +243,7 @@ func (s *staging) repairNewFile(ctx context.Context, name string, old Entry) (ch
 	if setupFile != nil {
 		var ok bool
 		if final, ok = setupFile.without(final); !ok {
-			return false, fmt.Errorf("%s was moved together with what an earlier step wrote into it, "+
+			return false, uncommittablef("%s was moved together with what an earlier step wrote into it, "+
 				"and that cannot be taken out again: move the file by hand", name)
 		}
 	}

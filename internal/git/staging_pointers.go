@@ -41,9 +41,9 @@ func (s *staging) addPointers(ctx context.Context) error {
 	}
 	var entries []Entry
 	for _, name := range names {
-		find := s.pointerOfUnborrowed
+		find := s.pointerOfNotCheckedOut
 		if s.w.submodules[name] != nil {
-			find = s.pointerOfBorrowed
+			find = s.pointerOfCheckedOut
 		}
 		commit, err := find(ctx, name)
 		if err != nil {
@@ -53,16 +53,16 @@ func (s *staging) addPointers(ctx context.Context) error {
 			entries, s.changed = append(entries, Entry{name, ModeSubmodule, commit}), append(s.changed, name)
 		}
 	}
-	return s.w.index().set(ctx, entries)
+	return s.w.Repo.index().set(ctx, entries)
 }
 
-// pointerOfBorrowed is empty if the submodule has not moved.
-func (s *staging) pointerOfBorrowed(ctx context.Context, name string) (string, error) {
+// pointerOfCheckedOut is empty if the submodule has not moved.
+func (s *staging) pointerOfCheckedOut(ctx context.Context, name string) (string, error) {
 	sub := s.w.submodules[name]
 	if err := sub.reopen(); err != nil {
 		return "", err
 	}
-	commit, _ := sub.resolve(ctx, "HEAD") // It is empty on a branch without commits.
+	commit, _ := sub.Repo.resolve(ctx, "HEAD") // It is empty on a branch without commits.
 	checkedOut := commit != "" && commit != sub.Head
 	if !checkedOut {
 		commit = s.wanted[name].New.Blob
@@ -70,8 +70,8 @@ func (s *staging) pointerOfBorrowed(ctx context.Context, name string) (string, e
 	switch {
 	case commit == "" || commit == sub.Head:
 		commit = ""
-	case !sub.has(ctx, commit):
-		return "", fmt.Errorf("it lacks commit %.8s, so its new pointer cannot be checked: "+
+	case !sub.Repo.has(ctx, commit):
+		return "", uncommittablef("it lacks commit %.8s, so its new pointer cannot be checked: "+
 			"ask for that to be fetched first", commit)
 	case !cameFromRemote(ctx, sub.Repo, commit, sub.known):
 		commit, s.leftOut = "", append(s.leftOut, name+"/")
@@ -88,9 +88,9 @@ func (s *staging) pointerOfBorrowed(ctx context.Context, name string) (string, e
 	return commit, sub.Discard(ctx, sub.Head)
 }
 
-// pointerOfUnborrowed reads a submodule that earlier steps did not check out. If the request has, its files
-// stay for the checks as long as they are exactly those of the pointer.
-func (s *staging) pointerOfUnborrowed(ctx context.Context, name string) (string, error) {
+// pointerOfNotCheckedOut reads a submodule that earlier steps did not check out. If the model has
+// checked it out, its files stay for the checks, as long as they are exactly those of the pointer.
+func (s *staging) pointerOfNotCheckedOut(ctx context.Context, name string) (string, error) {
 	dir := s.w.folders.watch(name + "/")
 	dir.submodule, dir.kept = true, notKept
 	commit, recorded := s.wanted[name].New.Blob, s.shown[name].Blob
@@ -107,7 +107,7 @@ func (s *staging) pointerOfUnborrowed(ctx context.Context, name string) (string,
 	if commit != recorded && repo.has(ctx, commit) && !cameFromRemote(ctx, repo, commit, nil) {
 		return "", nil
 	}
-	if commit == head && isPristine(ctx, repo) {
+	if commit == head && isUnedited(ctx, repo) {
 		dir.kept = keptUntilRollback
 	}
 	return commit, nil
@@ -134,9 +134,9 @@ func cameFromRemote(ctx context.Context, r *Repo, commit string, known []string)
 	return err == nil && own == ""
 }
 
-// isPristine reports whether a repository is a plain clone without edits. It does not ask git about the files
+// isUnedited reports whether a repository is a plain clone without edits. It does not ask git about the files
 // of one whose configuration could name a program.
-func isPristine(ctx context.Context, r *Repo) bool {
+func isUnedited(ctx context.Context, r *Repo) bool {
 	entries, err := r.configuration(ctx)
 	for _, entry := range entries {
 		section, _, _ := strings.Cut(entry.Name, ".")

@@ -45,11 +45,11 @@ func NewStore(ctx context.Context, tempDir, checkout string, env proc.Env, remot
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	s := &Store{repo: repo, gitDirs: []string{repo.gitDir}}
-	if lender, err := Open(ctx, checkout, env, Remote{}); err == nil {
-		if err := repo.ShareObjectsOf(ctx, lender); err != nil {
+	if source, err := Open(ctx, checkout, env, Remote{}); err == nil {
+		if err := repo.ShareObjectsOf(ctx, source); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
-		s.gitDirs = append(s.gitDirs, lender.commonDir)
+		s.gitDirs = append(s.gitDirs, source.commonDir)
 	}
 	return s, nil
 }
@@ -64,17 +64,19 @@ func (s *Store) closeStorages() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, storage := range s.storages {
-		_ = storage.Close() // It only read.
+		_ = storage.Close() // Nothing was written, so nothing can be lost.
 	}
 	s.storages = nil
 }
 
 // Need fetches those of the commits that are not here, without their history.
 func (s *Store) Need(ctx context.Context, commits ...string) error {
-	out, err := s.repo.output(ctx, call{args: []string{"cat-file", "--batch-check"}, input: strings.Join(commits, "\n") + "\n"})
+	input := strings.Join(commits, "\n") + "\n"
+	out, err := s.repo.output(ctx, call{args: []string{"cat-file", "--batch-check"}, input: input})
 	var missing []string
 	for line := range strings.Lines(out) {
-		if commit, isMissing := strings.CutSuffix(strings.TrimSpace(line), " missing"); isMissing && !slices.Contains(missing, commit) {
+		commit, isMissing := strings.CutSuffix(strings.TrimSpace(line), " missing")
+		if isMissing && !slices.Contains(missing, commit) {
 			missing = append(missing, commit)
 		}
 	}
@@ -107,7 +109,8 @@ func (s *Store) readBlob(hash plumbing.Hash, limit int) ([]byte, error) {
 	if s.storages == nil {
 		for _, dir := range slices.Backward(s.gitDirs) {
 			options := filesystem.Options{KeepDescriptors: true, ExclusiveAccess: true, LargeObjectThreshold: 1 << 20}
-			s.storages = append(s.storages, filesystem.NewStorageWithOptions(osfs.New(dir), cache.NewObjectLRU(8*cache.MiByte), options))
+			objects := cache.NewObjectLRU(8 * cache.MiByte)
+			s.storages = append(s.storages, filesystem.NewStorageWithOptions(osfs.New(dir), objects, options))
 		}
 	}
 	for _, storage := range s.storages {

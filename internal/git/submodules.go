@@ -9,13 +9,13 @@ import (
 	"strings"
 )
 
-// submodule is one that was checked out. It is borrowed like the repository around it.
+// submodule is a submodule that earlier steps checked out. It is a Workspace of its own, inside its parent.
 type submodule struct {
 	*Workspace
 	parent *Workspace
-	// entry is its pointer in the commit that the parent was found at.
+	// entry is its pointer in the parent's original commit.
 	entry Entry
-	// known are the tips that it came with.
+	// known are the tips of the refs that it had at the start.
 	known []string
 	// removed is set while the tree that is shown deletes it.
 	removed bool
@@ -26,14 +26,14 @@ type submodules map[string]*submodule
 
 // openSubmodule opens the repository at a path of the work tree. It has no credential.
 func (w *Workspace) openSubmodule(ctx context.Context, name string) (*Repo, error) {
-	if _, err := w.leftovers.root.Lstat(name + "/.git"); err != nil {
+	if _, err := w.backups.root.Lstat(name + "/.git"); err != nil {
 		return nil, ErrNoRepository
 	}
-	return Open(ctx, filepath.Join(w.Dir, name), w.env.Unset("GIT_LFS_SKIP_SMUDGE"), Remote{})
+	return Open(ctx, filepath.Join(w.Repo.Dir, name), w.Repo.env.Unset("GIT_LFS_SKIP_SMUDGE"), Remote{})
 }
 
-// borrow passes over a submodule that is not checked out.
-func (s submodules) borrow(ctx context.Context, parent *Workspace, entry Entry) error {
+// add makes a Workspace of a submodule. It does nothing for one that is not checked out.
+func (s submodules) add(ctx context.Context, parent *Workspace, entry Entry) error {
 	repo, err := parent.openSubmodule(ctx, entry.Path)
 	if err != nil {
 		return ctx.Err()
@@ -42,12 +42,12 @@ func (s submodules) borrow(ctx context.Context, parent *Workspace, entry Entry) 
 	if err != nil {
 		return ctx.Err()
 	}
-	workspace, err := repo.Borrow(ctx, parent.leftovers.store)
+	workspace, err := repo.Borrow(ctx, parent.backups.store)
 	if err != nil {
 		return err
 	}
 	s[entry.Path] = &submodule{Workspace: workspace, parent: parent, entry: entry, known: strings.Fields(tips)}
-	parent.markAbove(entry.Path)
+	parent.noteParents(entry.Path)
 	return workspace.show(ctx, workspace.Head)
 }
 
@@ -63,19 +63,19 @@ func (s submodules) around(name string) *submodule {
 
 // reopen brings back the submodule's folder and configuration, which may have been deleted or replaced.
 func (s *submodule) reopen() error {
-	outer, name := s.parent.leftovers.root, s.entry.Path
+	outer, name := s.parent.backups.root, s.entry.Path
 	if info, err := outer.Lstat(name); err != nil || !info.IsDir() {
 		if err := errors.Join(outer.RemoveAll(name), outer.MkdirAll(name, 0o755)); err != nil {
 			return err
 		}
 	}
-	root, err := os.OpenRoot(s.Dir)
+	root, err := os.OpenRoot(s.Repo.Dir)
 	if err != nil {
 		return err
 	}
-	_ = s.leftovers.root.Close() // It holds nothing that is unwritten.
-	s.leftovers.root, s.folders.copies.root, s.removed = root, root, false
-	return s.hidden.restore()
+	_ = s.backups.root.Close() // A root has no buffered writes to lose.
+	s.backups.root, s.folders.copies.root, s.removed = root, root, false
+	return s.safeConfig.restore()
 }
 
 func (s *submodule) reset(ctx context.Context) error {
@@ -94,8 +94,8 @@ func (s submodules) discard(ctx context.Context) (err error) {
 	return err
 }
 
-// show moves each submodule to its pointer in an index, if it has that commit. For the pointer that the
-// parent was found with, it goes where earlier steps had put it.
+// show moves each submodule to its pointer in an index, if it has that commit. If the pointer is the parent's
+// original one, the submodule goes to the commit at which earlier steps had left it.
 func (s submodules) show(ctx context.Context, index map[string]Entry) error {
 	for name, sub := range s {
 		entry := index[name]
@@ -109,9 +109,9 @@ func (s submodules) show(ctx context.Context, index map[string]Entry) error {
 		}
 		commit := entry.Blob
 		if entry == sub.entry {
-			commit = sub.found.commit
+			commit = sub.original.commit
 		}
-		if commit != sub.Head && sub.has(ctx, commit) {
+		if commit != sub.Head && sub.Repo.has(ctx, commit) {
 			if err := sub.Switch(ctx, commit); err != nil {
 				return err
 			}
@@ -120,10 +120,10 @@ func (s submodules) show(ctx context.Context, index map[string]Entry) error {
 	return nil
 }
 
-func (s submodules) giveBack(ctx context.Context, stay bool) (err error) {
+func (s submodules) restore(ctx context.Context, stay bool) (err error) {
 	for _, sub := range s {
 		if sub.removed && stay {
-			err = errors.Join(err, sub.release())
+			err = errors.Join(err, sub.deleteBackups())
 		} else {
 			err = errors.Join(err, sub.reopen(), sub.Return(ctx, stay))
 		}

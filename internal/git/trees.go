@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// The modes of entries that are no plain files.
+// The modes of entries that are not plain files.
 const (
 	ModeLink      = "120000"
 	ModeSubmodule = "160000"
@@ -20,7 +20,8 @@ type FileChange struct{ Old, New Entry }
 
 // Changes compares two commits or trees, and finds renames.
 func (s *Store) Changes(ctx context.Context, base, head string) ([]FileChange, error) {
-	out, err := s.repo.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "-l1000", "--ignore-submodules=none", base, head)
+	out, err := s.repo.run(ctx, "diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--find-renames", "-l1000",
+		"--ignore-submodules=none", base, head)
 	if err != nil {
 		return nil, err
 	}
@@ -61,5 +62,6 @@ func (s *Store) Entries(ctx context.Context, commit string, paths ...string) ([]
 // Files lists a commit's plain files, without links and submodules.
 func (s *Store) Files(ctx context.Context, commit string) ([]Entry, error) {
 	entries, err := s.Entries(ctx, commit)
-	return slices.DeleteFunc(entries, func(entry Entry) bool { return entry.Mode == ModeLink || entry.Mode == ModeSubmodule }), err
+	isSpecial := func(entry Entry) bool { return entry.Mode == ModeLink || entry.Mode == ModeSubmodule }
+	return slices.DeleteFunc(entries, isSpecial), err
 }

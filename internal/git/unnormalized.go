@@ -16,8 +16,9 @@ var expandedIdent = regexp.MustCompile(`\$Id:[^$\n]*\$`)
 // line ends under text or eol, and an expanded $Id$ under ident.
 func readUnnormalized(ctx context.Context, r *Repo, entries []Entry) (map[string]string, error) {
 	blobs := map[string]string{}
-	return blobs, r.scan(ctx, entries, MaxFile, func(entry Entry, _ int, content []byte) bool {
-		if !bytes.Contains(content, []byte{0}) && (bytes.Contains(content, []byte("\r\n")) || expandedIdent.Match(content)) {
+	return blobs, scan(ctx, r, entries, MaxFile, func(entry Entry, _ int, content []byte) bool {
+		isText := !bytes.Contains(content, []byte{0})
+		if isText && (bytes.Contains(content, []byte("\r\n")) || expandedIdent.Match(content)) {
 			blobs[entry.Path] = string(content)
 		}
 		return true
@@ -36,12 +37,13 @@ func editBlob(blob string, before, after version) (_ string, ok bool) {
 	return edited.content, true
 }
 
-// storeVerbatim gives files of the index these contents, without converting them. A filter still has its say.
+// storeVerbatim gives files of the index these contents, without converting them. It leaves out the files
+// that have a filter, since those must go through it.
 func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]string) error {
 	if len(contents) == 0 {
 		return nil
 	}
-	dir, err := os.MkdirTemp(w.leftovers.store, "verbatim-")
+	dir, err := os.MkdirTemp(w.backups.store, "verbatim-")
 	if err != nil {
 		return err
 	}
@@ -62,7 +64,7 @@ func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]strin
 	if err != nil {
 		return err
 	}
-	index, err := w.index().list(ctx)
+	index, err := w.Repo.index().list(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,5 +74,5 @@ func (w *Workspace) storeVerbatim(ctx context.Context, contents map[string]strin
 			entries = append(entries, Entry{name, entry.Mode, blobs[i]})
 		}
 	}
-	return w.index().set(ctx, entries)
+	return w.Repo.index().set(ctx, entries)
 }

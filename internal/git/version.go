@@ -75,12 +75,12 @@ func (w *Workspace) withOriginals(ctx context.Context, names []string, use func(
 	if len(names) == 0 {
 		return use(nil)
 	}
-	dir, err := os.MkdirTemp(w.leftovers.store, "originals-")
+	dir, err := os.MkdirTemp(w.backups.store, "originals-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	_, err = w.output(ctx, call{
+	_, err = w.Repo.output(ctx, call{
 		args:  []string{"checkout-index", "--force", "--prefix=" + filepath.ToSlash(dir) + "/", "-z", "--stdin"},
 		input: terminated(names),
 		env:   []Option{{"GIT_LFS_SKIP_DOWNLOAD_ERRORS", "1"}},

@@ -29,19 +29,29 @@ type Build struct {
 func ReadBuild(getenv func(string) string) Build {
 	pullRequestID, _ := strconv.Atoi(getenv("SYSTEM_PULLREQUEST_PULLREQUESTID"))
 	return Build{
-		CollectionURL:  cmp.Or(getenv("SYSTEM_COLLECTIONURI"), getenv("SYSTEM_TEAMFOUNDATIONCOLLECTIONURI"), getenv("ENDPOINT_URL_SYSTEMVSSCONNECTION")),
-		Project:        cmp.Or(getenv("SYSTEM_TEAMPROJECT"), getenv("SYSTEM_TEAMPROJECTID")),
-		Token:          cmp.Or(getenv("ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_ACCESSTOKEN"), getenv("SYSTEM_ACCESSTOKEN")),
+		CollectionURL: cmp.Or(
+			getenv("SYSTEM_COLLECTIONURI"), getenv("SYSTEM_TEAMFOUNDATIONCOLLECTIONURI"),
+			getenv("ENDPOINT_URL_SYSTEMVSSCONNECTION"),
+		),
+		Project: cmp.Or(getenv("SYSTEM_TEAMPROJECT"), getenv("SYSTEM_TEAMPROJECTID")),
+		Token: cmp.Or(
+			getenv("ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_ACCESSTOKEN"), getenv("SYSTEM_ACCESSTOKEN"),
+		),
 		RepositoryID:   cmp.Or(getenv("BUILD_REPOSITORY_ID"), getenv("BUILD_REPOSITORY_NAME")),
 		RepositoryName: getenv("BUILD_REPOSITORY_NAME"),
 		ID:             getenv("BUILD_BUILDID"),
 		Step: strings.Join([]string{
-			cmp.Or(getenv("SYSTEM_DEFINITIONID"), getenv("BUILD_DEFINITIONNAME")), getenv("SYSTEM_STAGENAME"), getenv("SYSTEM_PHASENAME"),
-			getenv("SYSTEM_JOBNAME"), getenv("SYSTEM_TASKINSTANCENAME"),
+			cmp.Or(getenv("SYSTEM_DEFINITIONID"), getenv("BUILD_DEFINITIONNAME")),
+			getenv("SYSTEM_STAGENAME"),
+			getenv("SYSTEM_PHASENAME"),
+			getenv("SYSTEM_JOBNAME"),
+			getenv("SYSTEM_TASKINSTANCENAME"),
 		}, "/"),
 		RepositoryURL: getenv("BUILD_REPOSITORY_URI"),
 		Provider:      cmp.Or(getenv("BUILD_REPOSITORY_PROVIDER"), "TfsGit"),
-		Checkout:      cmp.Or(getenv("BUILD_REPOSITORY_LOCALPATH"), getenv("BUILD_SOURCESDIRECTORY"), getenv("SYSTEM_DEFAULTWORKINGDIRECTORY")),
+		Checkout: cmp.Or(
+			getenv("BUILD_REPOSITORY_LOCALPATH"), getenv("BUILD_SOURCESDIRECTORY"), getenv("SYSTEM_DEFAULTWORKINGDIRECTORY"),
+		),
 		Ref:           getenv("BUILD_SOURCEBRANCH"),
 		Commit:        cmp.Or(getenv("SYSTEM_PULLREQUEST_SOURCECOMMITID"), getenv("BUILD_SOURCEVERSION")),
 		PullRequestID: pullRequestID,
@@ -55,13 +65,19 @@ func ReadBuild(getenv func(string) string) Build {
 // OnAzureRepos reports whether the repository is a git repository of this service.
 func (b Build) OnAzureRepos() bool { return strings.EqualFold(b.Provider, "TfsGit") }
 
+// IsOf reports whether an id or a name is that of the repository being built.
+func (b Build) IsOf(repository string) bool {
+	return strings.EqualFold(repository, b.RepositoryID) || strings.EqualFold(repository, b.RepositoryName)
+}
+
 // StartedByPush reports whether a commit started the build, and not a person or a schedule.
 func (b Build) StartedByPush() bool { return b.Reason != "Manual" && b.Reason != "Schedule" }
 
 // IsAgentVariable reports whether a variable carries the task's inputs or the pipeline's secrets.
 // The agent hands those to tasks only, so no child process gets them.
 func IsAgentVariable(name string) bool {
-	for _, prefix := range []string{"INPUT_", "SECRET_", "ENDPOINT_", "SECUREFILE_", "VSTS_TASKVARIABLE_", "VSTS_SECRET_"} {
+	prefixes := []string{"INPUT_", "SECRET_", "ENDPOINT_", "SECUREFILE_", "VSTS_TASKVARIABLE_", "VSTS_SECRET_"}
+	for _, prefix := range prefixes {
 		if strings.HasPrefix(strings.ToUpper(name), prefix) {
 			return true
 		}

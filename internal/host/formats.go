@@ -77,7 +77,8 @@ func (s structured) message(level level, subject, text string) {
 	if subject != "" {
 		attributes = append(attributes, slog.String("subject", subject))
 	}
-	s.log.LogAttrs(context.Background(), [...]slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError}[level], text, attributes...)
+	levels := [...]slog.Level{slog.LevelInfo, slog.LevelWarn, slog.LevelError}
+	s.log.LogAttrs(context.Background(), levels[level], text, attributes...)
 }
 
 func (s structured) group(name string)              { s.log.Info(name) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"adoagent/internal/config"
 	"adoagent/internal/safetext"
 )
 
@@ -50,6 +51,8 @@ type format interface {
 // Host masks and cleans everything that it is given. It is safe for concurrent use.
 type Host struct {
 	Secrets *safetext.Secrets
+	// Command decides how an error names an input: as in a pipeline, as a flag, or as a key.
+	Command config.Command
 
 	mu      *sync.Mutex
 	format  format
@@ -66,8 +69,8 @@ func Pipeline(out io.Writer, build Build) *Host {
 // Terminal reports to a person.
 func Terminal(out io.Writer) *Host { return newHost(terminal{out}, "") }
 
-// Service writes one JSON object a line.
-func Service(out io.Writer) *Host {
+// JSON writes one JSON object a line.
+func JSON(out io.Writer) *Host {
 	return newHost(structured{slog.New(slog.NewJSONHandler(out, nil))}, "")
 }
 
@@ -101,11 +104,14 @@ func (h *Host) Print(text string) { h.log(info, text) }
 // Infof logs progress.
 func (h *Host) Infof(format string, args ...any) { h.log(info, fmt.Sprintf(format, args...)) }
 
+// Describe is the text of an error, as this command spells it.
+func (h *Host) Describe(err error) string { return config.Spell(err, h.Command) }
+
 // Warn logs a problem that the run lives with.
-func (h *Host) Warn(err error) { h.log(warning, err.Error()) }
+func (h *Host) Warn(err error) { h.log(warning, h.Describe(err)) }
 
 // Error logs a problem that fails the run.
-func (h *Host) Error(err error) { h.log(failure, err.Error()) }
+func (h *Host) Error(err error) { h.log(failure, h.Describe(err)) }
 
 // Group gathers the lines that follow under a heading, until end is called.
 func (h *Host) Group(name string) (end func()) {
@@ -117,6 +123,9 @@ func (h *Host) Group(name string) (end func()) {
 	h.write(func(f format) { f.group(name) })
 	return func() { h.write(format.endGroup) }
 }
+
+// Skip logs that a stage has nothing to do.
+func (h *Host) Skip(stage, reason string) { h.Infof("%s: skipped, %s.", stage, reason) }
 
 // Output sets an output variable.
 func (h *Host) Output(name, value string) {

@@ -30,22 +30,24 @@ type Marker struct {
 	Note       *Note       `json:"note,omitempty"`
 }
 
-// Outcome is what became of a request.
-type Outcome string
+// Status is what became of a request.
+type Status string
 
 // Only Done is final.
 const (
-	Done    Outcome = "done"
-	Failed  Outcome = "failed"
-	Refused Outcome = "refused"
-	DryRun  Outcome = "dryRun"
+	Done    Status = "done"
+	Failed  Status = "failed"
+	Refused Status = "refused"
+	DryRun  Status = "dryRun"
+	// Unchecked is a refusal that is no judgement, since it could not be found out whether the author may ask.
+	Unchecked Status = "unchecked"
 )
 
 // Reply answers the request in the comment To of the same thread.
 type Reply struct {
-	To      int     `json:"to"`
-	Outcome Outcome `json:"outcome"`
-	// Attempt counts the failures of this request. On a refusal, 1 means that the check itself failed.
+	To     int    `json:"to"`
+	Status Status `json:"outcome"`
+	// Attempt counts the failures of this request.
 	Attempt int `json:"attempt,omitempty"`
 	// Commit is the commit that was pushed for it.
 	Commit string `json:"commit,omitempty"`
@@ -54,6 +56,26 @@ type Reply struct {
 	// Closing is set until the thread has been closed. It tells a run that died between the reply
 	// and the close from a person who reopened the thread.
 	Closing bool `json:"closing,omitempty"`
+}
+
+// storedReply is a Reply as format v1 has it, where Unchecked is a refusal whose attempt is 1.
+type storedReply Reply
+
+// MarshalJSON writes format v1.
+func (r Reply) MarshalJSON() ([]byte, error) {
+	if r.Status == Unchecked {
+		r.Status, r.Attempt = Refused, 1
+	}
+	return json.Marshal(storedReply(r))
+}
+
+// UnmarshalJSON reads format v1.
+func (r *Reply) UnmarshalJSON(data []byte) error {
+	err := json.Unmarshal(data, (*storedReply)(r))
+	if r.Status == Refused && r.Attempt == 1 {
+		r.Status, r.Attempt = Unchecked, 0
+	}
+	return err
 }
 
 // Stamp returns the comment text with the marker as its last line.

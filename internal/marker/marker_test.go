@@ -10,7 +10,7 @@ import (
 // The literals are the stored format: a later release must still read them.
 func TestVersion1Reply(t *testing.T) {
 	const stored = "Done.\n\n<!-- adoagent:v1 eyJyZXBseSI6eyJ0byI6Miwib3V0Y29tZSI6ImRvbmUifX0= -->"
-	want := Marker{Reply: &Reply{To: 2, Outcome: Done}}
+	want := Marker{Reply: &Reply{To: 2, Status: Done}}
 	assert.Equal(t, stored, want.Stamp("Done."))
 	text, got, err := Read(stored + "\r\n")
 	require.NoError(t, err)

@@ -15,23 +15,28 @@ func TestVersion1Markers(t *testing.T) {
 		stored string
 	}{
 		{
-			Marker{Reply: &Reply{To: 2, Outcome: DryRun, Attempt: 1, Commit: "c", On: "o", Closing: true}},
+			Marker{Reply: &Reply{To: 2, Status: DryRun, Attempt: 1, Commit: "c", On: "o", Closing: true}},
 			`{"reply":{"to":2,"outcome":"dryRun","attempt":1,"commit":"c","on":"o","closing":true}}`,
 		},
 		{
-			Marker{Reply: &Reply{To: 2, Outcome: Failed}},
+			Marker{Reply: &Reply{To: 2, Status: Failed}},
 			`{"reply":{"to":2,"outcome":"failed"}}`,
 		},
 		{
-			Marker{Reply: &Reply{To: 2, Outcome: Refused}},
+			Marker{Reply: &Reply{To: 2, Status: Refused}},
 			`{"reply":{"to":2,"outcome":"refused"}}`,
+		},
+		{
+			Marker{Reply: &Reply{To: 2, Status: Unchecked}},
+			`{"reply":{"to":2,"outcome":"refused","attempt":1}}`,
 		},
 		{
 			Marker{Finding: &Finding{
 				Reviewer: "r", ID: "i", Iteration: 2, Severity: "high", BornClosed: true,
 				Place: Place{Path: "p", Line: 3, Lines: 4, Left: true, Code: "c", Before: "b", After: "a", Copies: 5},
 			}},
-			`{"finding":{"reviewer":"r","id":"i","iteration":2,"severity":"high","place":{"path":"p","line":3,"lines":4,"left":true,"code":"c","before":"b","after":"a","copies":5},"bornClosed":true}}`,
+			`{"finding":{"reviewer":"r","id":"i","iteration":2,"severity":"high","place":{"path":"p","line":3,"lines":4,` +
+				`"left":true,"code":"c","before":"b","after":"a","copies":5},"bornClosed":true}}`,
 		},
 		{
 			Marker{Verdict: &Verdict{Fixed: true, Iteration: 2, Closing: true}},
@@ -41,13 +46,16 @@ func TestVersion1Markers(t *testing.T) {
 			Marker{Summary: &Summary{
 				Reviewer: "r", Iteration: 2, Notice: true,
 				Last: &Reviewed{
-					Commit: "c", Base: "b", Iteration: 1, Settings: "s", Rules: "u", Limited: []string{"l"}, Summary: "t", Criteria: []Criterion{{Status: "met", Note: "n"}},
+					Commit: "c", Base: "b", Iteration: 1, Settings: "s", Rules: "u", Limited: []string{"l"}, Summary: "t",
+					Criteria: []Criterion{{Status: "met", Note: "n"}},
 				},
 				Entries: []Entry{{Severity: "low", Title: "t", Body: "b", File: "f", Dismissed: true}},
-				Scope:   Scope{Name: "n", Include: []string{"i"}, Exclude: []string{"e"}, Context: true, Active: true, Gate: "high", MinSeverity: "low"},
+				Scope: Scope{Name: "n", Include: []string{"i"}, Exclude: []string{"e"}, Context: true, Active: true,
+					Gate: "high", MinSeverity: "low"},
 			}},
 			`{"summary":{"reviewer":"r","iteration":2,"notice":true,` +
-				`"last":{"commit":"c","base":"b","iteration":1,"settings":"s","rules":"u","limited":["l"],"summary":"t","criteria":[{"status":"met","note":"n"}]},` +
+				`"last":{"commit":"c","base":"b","iteration":1,"settings":"s","rules":"u","limited":["l"],"summary":"t",` +
+				`"criteria":[{"status":"met","note":"n"}]},` +
 				`"loose":[{"severity":"low","title":"t","body":"b","file":"f","dismissed":true}],` +
 				`"scope":{"name":"n","include":["i"],"exclude":["e"],"context":true,"active":true,"gate":"high","minSeverity":"low"}}}`,
 		},

@@ -31,7 +31,8 @@ func (c Claim) String() string {
 // ReadClaim reads a link's comment. A claim in a later format comes back empty, so that it is
 // nobody's that this release knows.
 func ReadClaim(comment string) (c Claim, isClaim bool) {
-	if _, err := fmt.Sscanf(comment, claimFormat, &c.Owner, &c.Installation, &c.Run, &c.Queued, &c.PullRequest); err != nil {
+	_, err := fmt.Sscanf(comment, claimFormat, &c.Owner, &c.Installation, &c.Run, &c.Queued, &c.PullRequest)
+	if err != nil {
 		return Claim{}, strings.HasPrefix(comment, claimPrefix)
 	}
 	return c, true

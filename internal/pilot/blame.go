@@ -7,8 +7,8 @@ import (
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/copilot"
+	"adoagent/internal/edit"
 	"adoagent/internal/git"
-	"adoagent/internal/stages"
 )
 
 // blame says whose fault an error is.
@@ -24,6 +24,14 @@ const (
 	blameSetup
 )
 
+// blamed is an error whose blame is known from the step in which it came.
+type blamed struct {
+	error
+	whose blame
+}
+
+func (b blamed) Unwrap() error { return b.error }
+
 func isUnreachable(err error) bool { return azdo.IsOutage(err) || git.IsOutage(err) }
 
 func isSignInRefused(err error) bool {
@@ -34,15 +42,18 @@ func blameFor(err error) blame {
 	if model, fromModel := errors.AsType[*copilot.Error](err); fromModel {
 		return blameForModel(model)
 	}
-	_, ofItem := errors.AsType[stages.ItemError](err)
-	_, ofSetup := errors.AsType[stages.SetupError](err)
-	shared := []error{stages.ErrNotReady, git.ErrSignIn, git.ErrDenied, git.ErrAuthor, git.ErrPolicy}
+	if known, isKnown := errors.AsType[blamed](err); isKnown {
+		return known.whose
+	}
+	_, ofItem := errors.AsType[edit.RequestError](err)
+	_, ofSetup := errors.AsType[edit.SetupError](err)
+	shared := []error{git.ErrSignIn, git.ErrDenied, git.ErrAuthor, git.ErrPolicy}
 	switch {
 	case ofSetup, isSignInRefused(err), azdo.Status(err) == http.StatusForbidden:
 		return blameSetup
 	case slices.ContainsFunc(shared, func(cause error) bool { return errors.Is(err, cause) }):
 		return blameSetup
-	case ofItem, errors.Is(err, git.ErrContent):
+	case ofItem, errors.Is(err, git.ErrContent), errors.Is(err, git.ErrUncommittable):
 		return blameItem
 	}
 	return blameUnknown

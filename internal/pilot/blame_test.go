@@ -9,8 +9,8 @@ import (
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/copilot"
+	"adoagent/internal/edit"
 	"adoagent/internal/git"
-	"adoagent/internal/stages"
 )
 
 func TestAnItemIsBlamedOnlyForItsOwnFaults(t *testing.T) {
@@ -19,12 +19,12 @@ func TestAnItemIsBlamedOnlyForItsOwnFaults(t *testing.T) {
 	}
 	for want, faults := range map[blame][]error{
 		blameItem: {
-			stages.ItemError{Err: errors.New("the checks stay red")}, git.ErrContent,
+			edit.RequestError{}, git.ErrUncommittable, git.ErrContent,
 			&copilot.Error{Kind: "content_filter"}, &copilot.Error{Kind: "context_limit"}, &copilot.Error{Kind: "incomplete"},
 			model(400, "unwell"), model(413, ""), model(400, "The prompt is too long, which this model has not supported"),
 		},
 		blameSetup: {
-			stages.SetupError{Err: errors.New("a pre-command failed")}, stages.ErrNotReady,
+			blamed{errors.New("a pre-command failed"), blameSetup}, edit.SetupError{},
 			git.ErrAuthor, git.ErrDenied, git.ErrSignIn, git.ErrPolicy,
 			&azdo.Error{Status: 401}, &azdo.Error{Status: 203}, &azdo.Error{Status: 403},
 			&copilot.Error{Kind: "quota"}, model(401, ""), model(402, ""), model(403, ""), model(404, ""),

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
+	"adoagent/internal/host"
 	"adoagent/internal/safetext"
 )
 
@@ -34,15 +36,23 @@ func containsFold(list []string, name string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(entry, name) })
 }
 
-func (w *Worker) readProcess(ctx context.Context) error {
-	if time.Since(w.process.read) < time.Hour {
+// boardReader reads the items that concern a pass.
+type boardReader struct {
+	client   *azdo.Client
+	settings config.WorkItems
+	log      *host.Host
+	process  process
+}
+
+func (r *boardReader) readProcess(ctx context.Context) error {
+	if time.Since(r.process.read) < time.Hour {
 		return nil
 	}
-	types, err := w.Service.WorkItemTypes(ctx)
+	types, err := r.client.WorkItemTypes(ctx)
 	if err != nil {
 		return err
 	}
-	settings := w.Settings.WorkItems
+	settings := r.settings
 	wanted := settings.Types
 	if len(wanted) == 0 {
 		wanted = []string{"Bug", "Task", "User Story", "Product Backlog Item", "Issue", "Requirement"}
@@ -51,8 +61,10 @@ func (w *Worker) readProcess(ctx context.Context) error {
 	for _, name := range names {
 		for _, state := range types[name] {
 			// CMMI counts its Resolved state as in progress.
-			open := (state.Category == "Proposed" || state.Category == "InProgress") && !strings.EqualFold(state.Name, "Resolved")
-			if containsFold(wanted, name) && (len(settings.States) == 0 && open || containsFold(settings.States, state.Name)) {
+			open := (state.Category == "Proposed" || state.Category == "InProgress") &&
+				!strings.EqualFold(state.Name, "Resolved")
+			chosen := len(settings.States) == 0 && open || containsFold(settings.States, state.Name)
+			if containsFold(wanted, name) && chosen {
 				taken[name] = append(taken[name], state.Name)
 			} else if !open {
 				closed[name] = append(closed[name], state.Name)
@@ -60,93 +72,97 @@ func (w *Worker) readProcess(ctx context.Context) error {
 		}
 	}
 	if len(taken) == 0 {
-		return fmt.Errorf("no work item type of %s fits work_item_types %q and states %q: its types are %s", w.Service.Project, wanted, settings.States, strings.Join(names, ", "))
+		return fmt.Errorf("no work item type of %s fits work_item_types %q and states %q: its types are %s",
+			r.client.Project, wanted, settings.States, strings.Join(names, ", "))
 	}
 	for _, name := range settings.Types {
 		if !containsFold(names, name) {
-			w.Host.Warn(fmt.Errorf("%s has no work item type %q: check work_item_types", w.Service.Project, name))
+			r.log.Warn(fmt.Errorf("%s has no work item type %q: check work_item_types", r.client.Project, name))
 		}
 	}
-	w.process = process{settings.Tag, taken, closed, time.Now()}
+	r.process = process{settings.Tag, taken, closed, time.Now()}
 	return nil
 }
 
 func hasTag(tag string) string { return "[System.Tags] CONTAINS " + safetext.WIQL(tag) }
 
-func (w *Worker) waitingCondition() string {
+func (r *boardReader) waitingCondition() string {
 	var kinds []string
-	for _, name := range slices.Sorted(maps.Keys(w.process.states)) {
+	for _, name := range slices.Sorted(maps.Keys(r.process.states)) {
 		var states []string
-		for _, state := range w.process.states[name] {
+		for _, state := range r.process.states[name] {
 			states = append(states, safetext.WIQL(state))
 		}
-		kinds = append(kinds, "([System.WorkItemType] = "+safetext.WIQL(name)+" AND [System.State] IN ("+strings.Join(states, ", ")+"))")
+		kinds = append(kinds,
+			"([System.WorkItemType] = "+safetext.WIQL(name)+" AND [System.State] IN ("+strings.Join(states, ", ")+"))")
 	}
-	condition := hasTag(w.Settings.WorkItems.Tag) + " AND (" + strings.Join(kinds, " OR ") + ")"
+	condition := hasTag(r.settings.Tag) + " AND (" + strings.Join(kinds, " OR ") + ")"
 	for _, tag := range []string{tagDone, tagFailed} {
 		condition += " AND [System.Tags] NOT CONTAINS " + safetext.WIQL(tag)
 	}
-	if area := w.Settings.WorkItems.AreaPath; area != "" {
+	if area := r.settings.AreaPath; area != "" {
 		condition += " AND [System.AreaPath] UNDER " + safetext.WIQL(strings.Trim(strings.ReplaceAll(area, "/", `\`), `\`))
 	}
 	return condition
 }
 
 // waits checks the item itself, which may have changed since the query.
-func (w *Worker) waits(item azdo.WorkItem) bool {
-	return item.Tags.Has(w.Settings.WorkItems.Tag) && !slices.ContainsFunc([]string{tagInProgress, tagDone, tagFailed}, item.Tags.Has) &&
-		containsFold(w.process.states[item.Type], item.State)
+func (p process) waits(item azdo.WorkItem) bool {
+	hasStatus := slices.ContainsFunc([]string{tagInProgress, tagDone, tagFailed}, item.Tags.Has)
+	return item.Tags.Has(p.tag) && !hasStatus && containsFold(p.states[item.Type], item.State)
 }
 
 // board is the items that concern a pass.
 type board struct {
+	// process is a copy, since passes read it anew while the work on an item goes on.
+	process process
 	claimed []azdo.WorkItem
-	// waiting is oldest first. Only the items in read have been read yet.
+	// waiting is oldest first. Only the ones in items have been read yet.
 	waiting []int
-	read    map[int]azdo.WorkItem
+	items   map[int]azdo.WorkItem
 }
 
-// readBoard takes two requests, or one for an empty board.
-func (w *Worker) readBoard(ctx context.Context) (board, error) {
-	if err := w.readProcess(ctx); err != nil {
+// read takes two requests, or one for an empty board.
+func (r *boardReader) read(ctx context.Context) (board, error) {
+	if err := r.readProcess(ctx); err != nil {
 		return board{}, err
 	}
 	only := ""
-	if id := w.Settings.WorkItems.ID; id != 0 {
+	if id := r.settings.ID; id != 0 {
 		only = fmt.Sprintf("[System.Id] = %d AND ", id)
 	}
-	ids, err := w.Service.Query(ctx, only+"("+hasTag(tagInProgress)+" OR ("+w.waitingCondition()+"))")
+	ids, err := r.client.Query(ctx, only+"("+hasTag(tagInProgress)+" OR ("+r.waitingCondition()+"))")
 	first := ids
 	if err == nil && len(ids) > batchSize {
-		first, err = w.Service.Query(ctx, hasTag(tagInProgress))
+		first, err = r.client.Query(ctx, hasTag(tagInProgress))
 	}
-	b := board{waiting: ids, read: map[int]azdo.WorkItem{}}
+	b := board{process: r.process, waiting: ids, items: map[int]azdo.WorkItem{}}
 	if err == nil {
-		err = b.load(ctx, w.Service, first)
+		err = b.load(ctx, r.client, first)
 	}
 	for _, id := range first {
-		if item := b.read[id]; item.Tags.Has(tagInProgress) {
+		if item := b.items[id]; item.Tags.Has(tagInProgress) {
 			b.claimed = append(b.claimed, item)
 		}
 	}
 	return b, err
 }
 
-func (b board) load(ctx context.Context, service *azdo.Client, ids []int) error {
-	items, err := service.WorkItems(ctx, ids)
+func (b board) load(ctx context.Context, client *azdo.Client, ids []int) error {
+	items, err := client.WorkItems(ctx, ids)
 	for _, id := range ids {
-		b.read[id] = azdo.WorkItem{}
+		b.items[id] = azdo.WorkItem{}
 	}
 	for _, item := range items {
-		b.read[item.ID] = item
+		b.items[item.ID] = item
 	}
 	return err
 }
 
 // item reads the waiting item at a position, and with it the next batch.
-func (b board) item(ctx context.Context, service *azdo.Client, position int) (item azdo.WorkItem, err error) {
-	if _, known := b.read[b.waiting[position]]; !known {
-		err = b.load(ctx, service, b.waiting[position:min(len(b.waiting), position+batchSize)])
+func (b board) item(ctx context.Context, client *azdo.Client, position int) (item azdo.WorkItem, err error) {
+	if _, known := b.items[b.waiting[position]]; !known {
+		err = b.load(ctx, client, b.waiting[position:min(len(b.waiting), position+batchSize)])
 	}
-	return b.read[b.waiting[position]], err
+	return b.items[b.waiting[position]], err
 }

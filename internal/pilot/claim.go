@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
 	"adoagent/internal/transport"
@@ -38,40 +39,55 @@ func holds(owner string, item azdo.WorkItem) bool {
 	return item.Tags.Has(tagInProgress) && claim.Owner == owner
 }
 
-// installation tells our claims from those of workers for another repository or tag.
-func (w *Worker) installation() string {
-	return marker.Digest(w.repository.ID, strings.ToLower(w.Settings.WorkItems.Tag))
+// claims takes, renews and gives up the claims on items.
+type claims struct {
+	client     *azdo.Client
+	secrets    *safetext.Secrets
+	repository azdo.Repository
+	settings   config.WorkItems
+	options    Options
 }
 
-func (w *Worker) newClaim() marker.Claim {
+// installation tells our claims from those of workers for another repository or tag.
+func (c claims) installation() string {
+	return marker.Digest(c.repository.ID, strings.ToLower(c.settings.Tag))
+}
+
+func (c claims) newClaim() marker.Claim {
 	machine, _ := os.Hostname()
 	return marker.Claim{
-		Owner:        w.Folder.newOwner(strings.ReplaceAll(safetext.Line(machine, 60), " ", "-")),
-		Installation: w.installation(), Run: w.runID,
+		Owner:        c.options.Folder.newOwner(strings.ReplaceAll(safetext.Line(machine, 60), " ", "-")),
+		Installation: c.installation(), Run: c.options.RunID,
 	}
 }
 
 // withClaim is a patch that replaces the item's claim link, which leads to the branch. Its address
 // changes each time, so that the save counts as a change and renews the lease.
-func (w *Worker) withClaim(item azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
+func (c claims) withClaim(item azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
 	_, positions := claimOf(item)
-	address := fmt.Sprintf("%s?version=%s#claim-%d", w.repository.URL, url.QueryEscape("GB"+strings.TrimPrefix(branchOf(item.ID), "refs/heads/")), item.Rev)
-	return &azdo.ItemPatch{RemoveLinks: positions, AddLinks: []azdo.Link{{Kind: azdo.Hyperlink, URL: address, Comment: claim.String()}}}
+	address := fmt.Sprintf("%s?version=%s#claim-%d",
+		c.repository.URL, url.QueryEscape("GB"+strings.TrimPrefix(branchOf(item.ID), "refs/heads/")), item.Rev)
+	return &azdo.ItemPatch{
+		RemoveLinks: positions, AddLinks: []azdo.Link{{Kind: azdo.Hyperlink, URL: address, Comment: claim.String()}},
+	}
 }
 
 // note is a comment for a work item.
-func (w *Worker) note(event string, attempt int, text string) string {
-	return safetext.HTML(safetext.Truncate(w.Host.Secrets.Clean(text), 10_000)) + "<br><sub>" + marker.ItemNote(event, attempt) + "</sub>"
+func (c claims) note(event string, attempt int, text string) string {
+	text = safetext.HTML(safetext.Truncate(c.secrets.Clean(text), 10_000))
+	return text + "<br><sub>" + marker.ItemNote(event, attempt) + "</sub>"
 }
 
 // take claims an item if available says so. Of any number of workers one wins, and finds its own
 // name on the item even when the answer is lost.
-func (w *Worker) take(ctx context.Context, item azdo.WorkItem, claim marker.Claim, comment string, available func(azdo.WorkItem) bool) (azdo.WorkItem, bool, error) {
-	item, err := w.Service.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
+func (c claims) take(
+	ctx context.Context, item azdo.WorkItem, claim marker.Claim, comment string, available func(azdo.WorkItem) bool,
+) (azdo.WorkItem, bool, error) {
+	item, err := c.client.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
 		if holds(claim.Owner, now) || !available(now) {
 			return nil
 		}
-		patch := w.withClaim(now, claim)
+		patch := c.withClaim(now, claim)
 		patch.AddTags, patch.CommentHTML = azdo.Tags{tagInProgress}, comment
 		return patch
 	})
@@ -79,10 +95,12 @@ func (w *Worker) take(ctx context.Context, item azdo.WorkItem, claim marker.Clai
 }
 
 // amend changes a claim for as long as it is the owner's.
-func (w *Worker) amend(ctx context.Context, id int, owner string, change func(azdo.WorkItem, marker.Claim) *azdo.ItemPatch) error {
-	item, err := w.Service.GetWorkItem(ctx, id)
+func (c claims) amend(
+	ctx context.Context, id int, owner string, change func(azdo.WorkItem, marker.Claim) *azdo.ItemPatch,
+) error {
+	item, err := c.client.GetWorkItem(ctx, id)
 	if err == nil {
-		item, err = w.Service.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
+		item, err = c.client.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
 			if claim, _ := claimOf(now); holds(owner, now) {
 				return change(now, claim)
 			}
@@ -96,8 +114,10 @@ func (w *Worker) amend(ctx context.Context, id int, owner string, change func(az
 }
 
 // end gives up a claim, and makes the other changes of the patch in the same save.
-func (w *Worker) end(ctx context.Context, item azdo.WorkItem, patch azdo.ItemPatch, still func(azdo.WorkItem) bool) error {
-	_, err := w.Service.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
+func (c claims) end(
+	ctx context.Context, item azdo.WorkItem, patch azdo.ItemPatch, still func(azdo.WorkItem) bool,
+) error {
+	_, err := c.client.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
 		if !still(now) {
 			return nil
 		}
@@ -112,29 +132,45 @@ func heldBy(owner string) func(azdo.WorkItem) bool {
 	return func(item azdo.WorkItem) bool { return holds(owner, item) }
 }
 
-// keepLease renews a claim until the returned function is called. The context ends if the claim is lost,
-// or the item withdrawn.
-func (w *Worker) keepLease(ctx context.Context, a assignment) (context.Context, func()) {
+// keep renews a claim until the returned function is called. The context ends if the claim is lost, or the item
+// withdrawn.
+func (c claims) keep(ctx context.Context, a assignment) (context.Context, func()) {
 	// Other workers may be set to a shorter threshold than this one.
-	interval := min(w.Settings.WorkItems.StaleAfter/3, maxRenewalGap)
+	interval := min(c.settings.StaleAfter/3, maxRenewalGap)
 	ctx, cancel := context.WithCancelCause(ctx)
 	renew := func(now azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
 		if err := a.process.withdrawal(now); err != nil {
 			cancel(err)
 			return nil
 		}
-		return w.withClaim(now, claim)
+		return c.withClaim(now, claim)
 	}
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		for transport.Sleep(ctx, interval) == nil {
-			if err := w.amend(ctx, a.item.ID, a.claim.Owner, renew); errors.Is(err, errClaimLost) {
+			if err := c.amend(ctx, a.item.ID, a.claim.Owner, renew); errors.Is(err, errClaimLost) {
 				cancel(err)
 			} else if err != nil && ctx.Err() == nil {
-				w.Host.Warn(fmt.Errorf("renew the claim: %w", err))
+				a.repo.Log.Warn(fmt.Errorf("renew the claim: %w", err))
 			}
 		}
 	}()
 	return ctx, func() { cancel(nil); <-stopped }
+}
+
+// isForeign reports whether an item in progress is another installation's. The original's claims have no link.
+func (c claims) isForeign(item azdo.WorkItem) bool {
+	if claim, links := claimOf(item); len(links) > 0 {
+		return claim.Installation != c.installation()
+	}
+	return !item.Tags.Has(c.settings.Tag)
+}
+
+// inherits reports whether the item was claimed for this very run.
+func (c claims) inherits(item azdo.WorkItem) bool {
+	claim, _ := claimOf(item)
+	isAskedFor := item.ID == c.settings.ID && item.Tags.Has(tagInProgress) && item.Tags.Has(c.settings.Tag)
+	forThisRun := claim.Queued && (claim.Run == 0 || claim.Run == c.options.RunID)
+	return isAskedFor && forThisRun && !c.isForeign(item)
 }

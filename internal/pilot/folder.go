@@ -63,6 +63,9 @@ func (f Folder) pathOf(id string) string   { return filepath.Join(f.parent, "wor
 func (f Folder) locks() string             { return filepath.Join(f.parent, "locks") }
 func (f Folder) lockFile(id string) string { return filepath.Join(f.locks(), id) }
 
+// clone is the folder of the objects that the services share.
+func (f Folder) clone() string { return filepath.Join(f.parent, "clone") }
+
 func variableOf(id string) string { return "ADOAGENT_SERVICE_" + id }
 
 // Mark adds the variable by which the next service finds the processes that this one leaves behind.

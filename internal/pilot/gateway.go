@@ -66,7 +66,8 @@ func (g gateway) receive(w http.ResponseWriter, r *http.Request) {
 		g.onItem(event.Resource.ID)
 	case event.EventType == "workitem.updated": // Here resource.id numbers the update.
 		g.onItem(cmp.Or(event.Resource.Revision.ID, event.Resource.WorkItemID))
-	case event.EventType == "ms.vss-code.git-pullrequest-comment-event", strings.HasPrefix(event.EventType, "git.pullrequest."):
+	case event.EventType == "ms.vss-code.git-pullrequest-comment-event",
+		strings.HasPrefix(event.EventType, "git.pullrequest."):
 		g.onComment()
 	}
 	w.WriteHeader(http.StatusOK)

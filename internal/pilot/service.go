@@ -19,7 +19,8 @@ const passGap = 200 * time.Millisecond
 // Run is the service. It returns when ctx ends, after its items are freed. A fault in the settings
 // ends it at the start; later, nothing does.
 func (w *Worker) Run(ctx context.Context) error {
-	w.lasting = true
+	settings := w.repo.Settings.Service
+	w.isService, w.results.onlyLog, w.scheduler.firstWait = true, true, settings.PollInterval
 	var lastPass atomic.Pointer[health]
 	lastPass.Store(&health{Status: "starting"})
 	server, err := w.listen(ctx, &lastPass)
@@ -27,18 +28,17 @@ func (w *Worker) Run(ctx context.Context) error {
 		return err
 	}
 	ctx, stop := context.WithCancel(ctx)
-	defer w.tasks.Wait()
+	defer w.scheduler.tasks.Wait()
 	defer server.Close()
 	defer stop()
 
-	settings := w.Settings.Service
 	for first := true; ctx.Err() == nil; first = false {
 		queue, err := w.pass(ctx, settings.Polling)
 		if err != nil && ctx.Err() == nil {
 			if first && !isUnreachable(err) {
 				return err
 			}
-			w.Host.Error(err)
+			w.repo.Log.Error(err)
 		}
 		if err != nil {
 			queue.status = statusFailing
@@ -48,44 +48,49 @@ func (w *Worker) Run(ctx context.Context) error {
 		if settings.Polling {
 			wait = min(wait, settings.PollInterval)
 		}
-		if queue.claimed > 0 || err != nil || w.hasHints() {
+		if queue.claimed > 0 || err != nil || w.scheduler.hasHints() {
 			wait = min(wait, settings.WatchInterval)
 		}
 		next := time.After(wait)
 		_ = transport.Sleep(ctx, min(passGap, wait))
 		select {
 		case <-ctx.Done():
-		case <-w.wake:
+		case <-w.scheduler.wake:
 		case <-next:
 		}
 	}
-	w.Host.Infof("Stopping.")
+	w.repo.Log.Infof("Stopping.")
 	return nil
 }
 
 func (w *Worker) listen(ctx context.Context, lastPass *atomic.Pointer[health]) (*http.Server, error) {
-	settings := w.Settings.Service
+	settings := w.repo.Settings.Service
 	if settings.WebhookSecret == "" && settings.Host != "localhost" && !net.ParseIP(settings.Host).IsLoopback() {
-		w.Host.Warn(fmt.Errorf("gateway.host is %s, but without webhook_secret only loopback is served: set one", settings.Host))
+		w.repo.Log.Warn(
+			fmt.Errorf("gateway.host is %s, but without webhook_secret only loopback is served: set one", settings.Host),
+		)
 		settings.Host = "127.0.0.1"
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(settings.Host, strconv.Itoa(settings.Port)))
 	if err != nil {
 		return nil, fmt.Errorf("serve webhooks: %w; check gateway.host and gateway.port", err)
 	}
+	routes := gateway{
+		secret: settings.WebhookSecret, health: lastPass, onItem: w.scheduler.hint, onComment: w.scheduler.wakeUp,
+	}
 	server := &http.Server{
-		Handler:           gateway{secret: settings.WebhookSecret, health: lastPass, onItem: w.hint, onComment: w.wakeUp}.handler(),
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 10 * time.Second, WriteTimeout: 15 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: routes.handler(), MaxHeaderBytes: 64 << 10, IdleTimeout: time.Minute,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 10 * time.Second, WriteTimeout: 15 * time.Second,
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			w.Host.Error(fmt.Errorf("serve webhooks: %w", err))
+			w.repo.Log.Error(fmt.Errorf("serve webhooks: %w", err))
 		}
 	}()
 	polling := "off, so only webhooks start work"
 	if settings.Polling {
 		polling = "on"
 	}
-	w.Host.Infof("Listening on %s. Polling is %s.", listener.Addr(), polling)
+	w.repo.Log.Infof("Listening on %s. Polling is %s.", listener.Addr(), polling)
 	return server, nil
 }

@@ -1,18 +1,35 @@
 package pilot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
 	"adoagent/internal/marker"
-	"adoagent/internal/stages"
+	"adoagent/internal/workspace"
 )
 
 // refusalMemory is how long a refused item that has not changed is passed over without a request.
 const refusalMemory = time.Hour
+
+var errNoModel = errors.New("the Copilot CLI is not ready")
+
+// starter claims waiting items, and hands each to a developer or to a run of a pipeline.
+type starter struct {
+	repo      workspace.Repository
+	claims    claims
+	developer developer
+	scheduler *scheduler
+	results   *results
+	refused   map[int]refusal
+	// queued holds the items that were handed to runs, until a pass sees what became of them.
+	queued map[int]bool
+}
 
 type refusal struct {
 	rev  int
@@ -29,90 +46,134 @@ const (
 	lost
 )
 
-// start claims an item whose tagger may ask, and sets the work going.
-func (w *Worker) start(ctx context.Context, item azdo.WorkItem, available func(azdo.WorkItem) bool) (started, error) {
-	if earlier := w.refused[item.ID]; earlier.rev == item.Rev && time.Since(earlier.when) < refusalMemory {
-		return passedOver, nil
-	}
-	job := w.jobFor(itemName(item.ID))
-	a, err := w.readAsking(ctx, item.ID)
-	if err != nil {
-		return passedOver, err
-	} else if a.tagged.Rev == 0 {
-		// The tag was renamed, or the history is behind.
-		a.tagged.By.DisplayName = "someone whom the item's history does not name"
-		return passedOver, w.refuse(ctx, job, item, a)
-	}
-	if allowed, err := job.Trust.MayAsk(ctx, a.tagged.By); err != nil {
-		return passedOver, fmt.Errorf("%w. People in allowed_users need no look-up", err)
-	} else if !allowed {
-		return passedOver, w.refuse(ctx, job, item, a)
-	}
-	if w.Settings.Agent.DryRun {
-		job.Host.Infof("Dry run: would start %q.", item.Title)
-		return begun, nil
-	}
-	claim, comment := w.newClaim(), ""
-	claim.Queued = w.Settings.Service.PipelineID != 0
-	if !claim.Queued {
-		if err := w.CheckSignIn(); err != nil {
-			return passedOver, fmt.Errorf("%w: %w", stages.ErrNotReady, err)
+func (s *starter) startAll(ctx context.Context, b board, room int, startAny bool) error {
+	for position, id := range b.waiting {
+		if room <= 0 || s.scheduler.isPostponed(subject{}) {
+			break
+		} else if s.scheduler.isPostponed(subject{item: id}) || !startAny && !s.scheduler.isHinted(id) {
+			continue
+		}
+		item, err := b.item(ctx, s.repo.Client, position)
+		if err != nil {
+			return err
+		} else if !b.process.waits(item) {
+			continue
+		}
+		result, err := s.start(ctx, b.process, item, b.process.waits)
+		known, isKnown := errors.AsType[blamed](err)
+		switch {
+		case isSignInRefused(err), errors.Is(err, errNoModel), ctx.Err() != nil:
+			return cmp.Or(err, context.Cause(ctx))
+		case isKnown, isUnreachable(err):
+			s.results.setBack(id, err, s.scheduler.setBack(id, known.whose))
+		case err != nil:
+			// Permissions go by area, so items that cannot be saved must not hold up those behind them.
+			s.results.issue(id, err)
+			s.scheduler.passOver(id)
+		case result == begun, result == lost && s.repo.Settings.WorkItems.Execution == config.Sequential:
+			room--
 		}
 	}
-	if !a.noted("started") {
-		comment = w.note("started", a.attempt.Rev, "Work on this item has started.")
+	return nil
+}
+
+// start claims an item whose tagger may ask, and sets the work going.
+func (s *starter) start(
+	ctx context.Context, p process, item azdo.WorkItem, available func(azdo.WorkItem) bool,
+) (started, error) {
+	repo := forItem(s.repo, item.ID)
+	h, allowed, err := s.checkTagger(ctx, repo, item)
+	if !allowed {
+		return passedOver, err
+	} else if repo.Settings.Agent.DryRun {
+		repo.Log.Infof("Dry run: would start %q.", item.Title)
+		return begun, nil
+	}
+	claim, comment := s.claims.newClaim(), ""
+	claim.Queued = repo.Settings.Service.PipelineID != 0
+	if err := repo.Settings.SignInProblem(); err != nil && !claim.Queued {
+		return passedOver, fmt.Errorf("%w: %w", errNoModel, err)
+	}
+	if !h.noted("started") {
+		comment = s.claims.note("started", h.attempt.Rev, "Work on this item has started.")
 	}
 	// A save since the history was read could be a new tagger's, so that must be judged afresh.
 	rev := item.Rev
-	item, won, err := w.take(ctx, item, claim, comment, func(now azdo.WorkItem) bool { return now.Rev == rev && available(now) })
+	unchanged := func(now azdo.WorkItem) bool { return now.Rev == rev && available(now) }
+	item, won, err := s.claims.take(ctx, item, claim, comment, unchanged)
 	switch {
 	case err != nil:
 		return passedOver, err
 	case !won:
-		w.wakeUp()
+		s.scheduler.wakeUp()
 		return lost, nil
 	case claim.Queued:
-		return begun, w.queue(ctx, job, item, claim)
+		return begun, s.queue(ctx, repo, item, claim)
 	}
-	job.Host.Infof("Claimed %q.", item.Title)
-	process := w.process
-	w.spawn(itemName(item.ID), func() { w.work(ctx, assignment{job, item, claim, a, process}) })
+	repo.Log.Infof("Claimed %q.", item.Title)
+	s.scheduler.spawn(subject{item: item.ID}, func() { s.developer.work(ctx, assignment{repo, item, claim, h, p}) })
 	return begun, nil
 }
 
-func (w *Worker) refuse(ctx context.Context, job stages.Job, item azdo.WorkItem, a asking) (err error) {
-	text := fmt.Sprintf("This item was not started: its tag was added by %s. Work is started by people who have pushed a branch of %s in the last year, "+
-		"and those in allowed_users (in a pipeline, allowedUsers). One of them can take the tag off and add it again.", a.tagged.By.DisplayName, w.repository.Name)
-	job.Host.Warn(errors.New(text))
-	if rev := item.Rev; !a.noted("refused") && !w.Settings.Agent.DryRun {
-		_, err = w.Service.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
-			if now.Rev != rev {
-				return nil
-			}
-			return &azdo.ItemPatch{CommentHTML: w.note("refused", a.attempt.Rev, text)}
-		})
-		// Whether that save was ours is for the next pass to see.
-		return err
+// checkTagger reports whether the person who tagged the item may ask. If not, it says so on the item, once.
+func (s *starter) checkTagger(
+	ctx context.Context, repo workspace.Repository, item azdo.WorkItem,
+) (history, bool, error) {
+	if earlier := s.refused[item.ID]; earlier.rev == item.Rev && time.Since(earlier.when) < refusalMemory {
+		return history{}, false, nil
 	}
-	w.refused[item.ID] = refusal{item.Rev, time.Now()}
-	return nil
+	h, err := readHistory(ctx, repo, item.ID)
+	if err != nil {
+		return h, false, err
+	} else if h.tagged.Rev == 0 {
+		// The tag was renamed, or the history is behind.
+		return h, false, s.refuse(ctx, repo, item, h, "someone whom the item's history does not name")
+	}
+	switch allowed, err := repo.Trust.MayAsk(ctx, h.tagged.By); {
+	case err != nil:
+		return h, false, fmt.Errorf("%w. People in allowed_users need no look-up", err)
+	case !allowed:
+		return h, false, s.refuse(ctx, repo, item, h, h.tagged.By.DisplayName)
+	}
+	return h, true, nil
+}
+
+func (s *starter) refuse(
+	ctx context.Context, repo workspace.Repository, item azdo.WorkItem, h history, who string,
+) error {
+	text := fmt.Sprintf("This item was not started: its tag was added by %s. Work is started by people who have "+
+		"pushed a branch of %s in the last year, and those in allowed_users (in a pipeline, allowedUsers). "+
+		"One of them can take the tag off and add it again.", who, s.claims.repository.Name)
+	repo.Log.Warn(errors.New(text))
+	if h.noted("refused") || repo.Settings.Agent.DryRun {
+		s.refused[item.ID] = refusal{item.Rev, time.Now()}
+		return nil
+	}
+	// Whether this save lands is for the next pass to see.
+	_, err := repo.Client.UpdateWorkItem(ctx, item, func(now azdo.WorkItem) *azdo.ItemPatch {
+		if now.Rev != item.Rev {
+			return nil
+		}
+		return &azdo.ItemPatch{CommentHTML: s.claims.note("refused", h.attempt.Rev, text)}
+	})
+	return err
 }
 
 // queue hands a claimed item to a run of the pipeline, which inherits the claim.
-func (w *Worker) queue(ctx context.Context, job stages.Job, item azdo.WorkItem, claim marker.Claim) error {
-	run, err := w.Service.QueueRun(ctx, w.Settings.Service.PipelineID, item.ID)
+func (s *starter) queue(ctx context.Context, repo workspace.Repository, item azdo.WorkItem, claim marker.Claim) error {
+	run, err := repo.Client.QueueRun(ctx, repo.Settings.Service.PipelineID, item.ID)
 	if err != nil {
-		return stages.SetupError{Err: errors.Join(err, w.end(ctx, item, azdo.ItemPatch{}, heldBy(claim.Owner)))}
+		return blamed{errors.Join(err, s.claims.end(ctx, item, azdo.ItemPatch{}, heldBy(claim.Owner))), blameSetup}
 	}
-	w.queued[item.ID] = true
-	job.Host.Infof("Queued run %d.", run)
-	w.postpone(item.ID) // In case the run gives the item back.
-	err = w.amend(ctx, item.ID, claim.Owner, func(now azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
+	s.queued[item.ID] = true
+	repo.Log.Infof("Queued run %d.", run)
+	s.scheduler.postpone(subject{item: item.ID}) // The run may give the item back.
+	err = s.claims.amend(ctx, item.ID, claim.Owner, func(now azdo.WorkItem, claim marker.Claim) *azdo.ItemPatch {
 		if claim.Run == run {
 			return nil
 		}
 		claim.Run = run
-		return w.withClaim(now, claim)
+		return s.claims.withClaim(now, claim)
 	})
 	if errors.Is(err, errClaimLost) {
 		return nil // The run was quicker.
@@ -120,9 +181,20 @@ func (w *Worker) queue(ctx context.Context, job stages.Job, item azdo.WorkItem, 
 	return err
 }
 
-// inherits reports whether the item was claimed for this very run.
-func (w *Worker) inherits(item azdo.WorkItem) bool {
-	claim, _ := claimOf(item)
-	return item.ID == w.Settings.WorkItems.ID && item.Tags.Has(tagInProgress) && item.Tags.Has(w.Settings.WorkItems.Tag) &&
-		claim.Queued && (claim.Run == 0 || claim.Run == w.runID) && claim.Installation == w.installation()
+// followRuns learns from the board how the queued runs have fared. One that gives its item back has met a fault that
+// is not the item's.
+func (s *starter) followRuns(b board) {
+	for id := range s.queued {
+		item := b.items[id]
+		if claim, _ := claimOf(item); item.Tags.Has(tagInProgress) && claim.PullRequest == 0 {
+			continue
+		}
+		delete(s.queued, id)
+		if !item.Tags.Has(tagInProgress) && slices.Contains(b.waiting, id) {
+			err := errors.New("its run ended without a pull request: see that run's log")
+			s.results.setBack(id, err, s.scheduler.setBack(id, blameUnknown))
+		} else {
+			s.scheduler.gotThrough()
+		}
+	}
 }

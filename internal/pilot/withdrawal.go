@@ -27,8 +27,8 @@ func (p process) withdrawal(item azdo.WorkItem) error {
 
 // confirm reads an item again before a step that others will see. It is nil if the item is still the
 // owner's, and still asked for.
-func (p process) confirm(ctx context.Context, service *azdo.Client, id int, owner string) error {
-	item, err := service.GetWorkItem(ctx, id)
+func (p process) confirm(ctx context.Context, client *azdo.Client, id int, owner string) error {
+	item, err := client.GetWorkItem(ctx, id)
 	switch {
 	case azdo.Status(err) == http.StatusNotFound:
 		return fmt.Errorf("%w: the item was deleted, or moved out of reach", errClaimLost)

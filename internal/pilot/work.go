@@ -8,128 +8,145 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/edit"
 	"adoagent/internal/marker"
+	"adoagent/internal/proc"
+	"adoagent/internal/report"
 	"adoagent/internal/safetext"
-	"adoagent/internal/stages"
+	"adoagent/internal/workspace"
 )
 
 // releaseGrace is how long a worker that is told to stop may take to free its item.
 const releaseGrace = 4 * time.Second
 
+// developer takes a claimed item to its pull request.
+type developer struct {
+	target    string
+	claims    claims
+	announcer announcer
+	scheduler *scheduler
+	results   *results
+}
+
 // assignment is an item that this worker holds.
 type assignment struct {
-	// job logs under the item's name.
-	job    stages.Job
-	item   azdo.WorkItem
-	claim  marker.Claim
-	asking asking
-	// process is a copy, since passes read it anew while the work goes on.
+	// repo logs under the item's name.
+	repo    workspace.Repository
+	item    azdo.WorkItem
+	claim   marker.Claim
+	history history
 	process process
 }
 
-// work takes a claimed item to its pull request, or ends the claim.
-func (w *Worker) work(ctx context.Context, a assignment) {
-	leased, stop := w.keepLease(ctx, a)
-	pr, err := w.develop(leased, a)
-	if err != nil && leased.Err() != nil {
-		err = context.Cause(leased)
+// confirm is nil if the item is still this worker's, and still asked for.
+func (a assignment) confirm(ctx context.Context) error {
+	return a.process.confirm(ctx, a.repo.Client, a.item.ID, a.claim.Owner)
+}
+
+// work ends with a pull request, or gives up the claim.
+func (d developer) work(ctx context.Context, a assignment) {
+	held, stop := d.claims.keep(ctx, a)
+	pr, err := d.openPullRequest(held, a)
+	if err != nil && held.Err() != nil {
+		err = context.Cause(held)
 	}
 	stop()
 	if err != nil {
-		w.giveUp(ctx, a, err)
+		d.giveUp(ctx, a, err)
 		return
 	}
-	w.setbacks.clear()
-	a.job.Host.Infof("Pull request %d is %s.", pr.ID, pr.Status)
+	d.scheduler.gotThrough()
+	a.repo.Log.Infof("Pull request %d is %s.", pr.ID, pr.Status)
 	section := fmt.Sprintf("Work item %d: [pull request %d](%s).", a.item.ID, pr.ID, pr.URL())
-	w.record(stages.Report{Handled: 1, Sections: []string{section}})
+	d.results.add(report.Report{Handled: 1, Sections: []string{section}})
 	// From here on the pull request holds the item, and any worker can finish the rest.
-	if err := w.announce(ctx, a.process, a.item, a.claim.Owner, pr); err != nil && !errors.Is(err, errClaimLost) {
-		w.record(a.job.Issue(err))
-	}
+	d.results.issue(a.item.ID, d.announcer.announce(ctx, a.process, a.item, a.claim.Owner, pr))
 }
 
 // giveUp ends the claim on an item that gets no pull request. Only a fault of its own fails the item.
-func (w *Worker) giveUp(ctx context.Context, a assignment, cause error) {
-	lingering, cancel := stages.Linger(ctx, releaseGrace)
+func (d developer) giveUp(ctx context.Context, a assignment, cause error) {
+	lingering, cancel := proc.Linger(ctx, releaseGrace)
 	defer cancel()
 	if blameFor(cause) == blameItem {
 		// An item that nobody asks for any more has not failed.
-		if err := a.process.confirm(lingering, w.Service, a.item.ID, a.claim.Owner); errors.Is(err, errWithdrawn) {
+		if err := a.confirm(lingering); errors.Is(err, errWithdrawn) {
 			cause = err
 		}
 	}
+	id, attempt := a.item.ID, a.history.attempt.Rev
 	var patch azdo.ItemPatch
 	switch whose := blameFor(cause); {
 	case errors.Is(cause, errClaimLost):
-		w.record(a.job.Issue(cause))
+		d.results.issue(id, cause)
 		return
 	case errors.Is(cause, errWithdrawn):
 		text := fmt.Sprintf("Work stopped without a pull request, since %v.", cause)
-		a.job.Host.Print(text)
-		patch.CommentHTML = w.note("withdrawn", a.asking.attempt.Rev, text)
+		a.repo.Log.Print(text)
+		patch.CommentHTML = d.claims.note("withdrawn", attempt, text)
 	case ctx.Err() != nil:
-		w.record(a.job.Issue(cause))
+		d.results.issue(id, cause)
 	case whose == blameItem:
-		w.setbacks.clear()
-		w.record(a.job.Issue(cause))
+		d.scheduler.gotThrough()
+		d.results.issue(id, cause)
 		text := fmt.Sprintf("This item failed: %v\n\nTake off the tag %s to ask for a new attempt.", cause, tagFailed)
-		patch.AddTags, patch.CommentHTML = azdo.Tags{tagFailed}, w.note("failed", a.asking.attempt.Rev, text)
+		patch.AddTags, patch.CommentHTML = azdo.Tags{tagFailed}, d.claims.note("failed", attempt, text)
 	default:
-		w.setBack(a.item.ID, whose, cause)
+		d.results.setBack(id, cause, d.scheduler.setBack(id, whose))
 	}
-	if err := w.end(lingering, a.item, patch, heldBy(a.claim.Owner)); err != nil {
-		w.record(a.job.Issue(fmt.Errorf("give up the claim, which is freed once it is stale: %w", err)))
+	if err := d.claims.end(lingering, a.item, patch, heldBy(a.claim.Owner)); err != nil {
+		d.results.issue(id, fmt.Errorf("give up the claim, which is freed once it is stale: %w", err))
 	}
 }
 
-func (w *Worker) develop(ctx context.Context, a assignment) (azdo.PullRequest, error) {
+// openPullRequest has the item implemented, unless this attempt has its pull request already.
+func (d developer) openPullRequest(ctx context.Context, a assignment) (pr azdo.PullRequest, err error) {
 	// An item can be closed while its run waits for an agent.
 	if err := a.process.withdrawal(a.item); err != nil {
-		return azdo.PullRequest{}, err
-	}
-	id := a.item.ID
-	earlier, err := w.Service.PullRequests(ctx, azdo.Search{Source: branchOf(id), Target: w.target, Ended: true})
-	if pr, found := a.asking.pullRequest(earlier); found || err != nil {
 		return pr, err
 	}
-	if a.item.LongFields, err = w.Service.LongFields(ctx); err != nil {
-		return azdo.PullRequest{}, err
+	id, client, secrets := a.item.ID, a.repo.Client, a.repo.Log.Secrets
+	earlier, err := client.PullRequests(ctx, azdo.Search{Source: branchOf(id), Target: d.target, Ended: true})
+	if pr, found := a.history.pullRequest(earlier); found || err != nil {
+		return pr, err
 	}
-	item, err := a.asking.vouched(ctx, a.job.Trust, a.item)
+	item, request, err := a.request(ctx)
 	if err != nil {
-		return azdo.PullRequest{}, err
+		return pr, err
 	}
-	discussion, err := w.discussion(ctx, a.job.Trust, id, a.asking.tagged.When)
-	if err != nil {
-		return azdo.PullRequest{}, err
-	}
-	unread := attachments(item)
-	confirm := func(ctx context.Context) error { return a.process.confirm(ctx, w.Service, id, a.claim.Owner) }
-	task := stages.Assignment{
-		Repository: w.repository, Item: id, Attempt: a.asking.attempt.Rev, Branch: branchOf(id), Target: w.target, Text: requestText(item, discussion),
-		BeforePush: confirm,
-	}
-	if unread != "" {
-		task.Context = safetext.Tagged("attachments", unread)
-	}
+	goal := edit.Goal{Ref: branchOf(id), Target: d.target, Author: edit.Author(a.repo.Settings.Agent)}
 	if len(earlier) > 0 && earlier[0].Status == azdo.Completed {
-		task.Merged = earlier[0].SourceCommit
+		goal.Merged = earlier[0].SourceCommit
 	}
-	change, err := a.job.Develop(ctx, task)
+	change, err := a.implement(ctx, d.claims.repository.URL, goal, request)
 	if err != nil {
-		return azdo.PullRequest{}, err
+		return pr, err
 	} else if change.Commit == "" {
 		said := strings.TrimSpace(change.Notes() + "\n\nThe model said:\n" + change.Answer)
-		return azdo.PullRequest{}, stages.ItemError{Err: fmt.Errorf("no file was changed. %s", said)}
+		return pr, blamed{fmt.Errorf("no file was changed. %s", said), blameItem}
 	}
-	if err := confirm(ctx); err != nil {
-		return azdo.PullRequest{}, err
+	if err := a.confirm(ctx); err != nil {
+		return pr, err
 	}
-	mask := w.Host.Secrets.Mask
-	return w.Service.CreatePullRequest(ctx, azdo.NewPullRequest{
-		Source: task.Branch, Target: task.Target, WorkItem: id,
-		Title:       safetext.Line(itemName(id)+": "+safetext.Commit(w.Host.Secrets.Clean(item.Title)), azdo.MaxTitle),
-		Description: description(id, change.Answer, mask(change.Notes()), mask(unread)),
+	return client.CreatePullRequest(ctx, azdo.NewPullRequest{
+		Source: goal.Ref, Target: goal.Target, WorkItem: id,
+		Title:       safetext.Line(itemName(id)+": "+safetext.Commit(secrets.Clean(item.Title)), azdo.MaxTitle),
+		Description: description(id, change, attachments(item), secrets),
 	})
+}
+
+// request is what the model is asked, and the item as far as people who may ask have written it.
+func (a assignment) request(ctx context.Context) (item azdo.WorkItem, request edit.Request, err error) {
+	if a.item.LongFields, err = a.repo.Client.LongFields(ctx); err != nil {
+		return item, request, err
+	}
+	if item, err = a.history.trustedText(ctx, a.repo.Trust, a.item); err != nil {
+		return item, request, err
+	}
+	discussion, err := a.history.discussion(ctx, a.repo, item.ID)
+	request.Text = requestText(item, discussion)
+	request.Subject = fmt.Sprintf("%s #%d", edit.Subject(a.repo.Settings.Agent.CommitMessage, 0), item.ID)
+	if unread := attachments(item); unread != "" {
+		request.Context = safetext.Tagged("attachments", unread)
+	}
+	return item, request, err
 }

@@ -50,7 +50,7 @@ func (p Publisher) stamp(text string, r finding.Record) string {
 func (p Publisher) create(ctx context.Context, f finding.Finding, at Revision) (azdo.Thread, error) {
 	record := finding.Record{Finding: f, FirstKey: f.Key(), Iteration: at.ID, BornClosed: !p.Reviewer.Settings.Active}
 	place := f.Place
-	return p.Service.CreateThread(ctx, p.PullRequest, azdo.NewThread{
+	return p.Client.CreateThread(ctx, p.PullRequest, azdo.NewThread{
 		Text: p.stamp(p.markdown().finding(f), record), Status: p.newStatus(),
 		Anchor:    azdo.Anchor{Path: place.Path, Line: place.Line, EndLine: place.Line + place.Lines - 1, Left: place.Left},
 		EndOffset: f.EndOffset, Iteration: at.ID, TrackingID: at.TrackingIDs[place.Path],
@@ -70,7 +70,7 @@ func (p Publisher) update(ctx context.Context, thread Thread, again finding.Repe
 		body := safetext.Truncate(p.Secrets.Clean(also.Body), 2_000)
 		text = paragraphs(text, "**Also reported here: "+md.cell(also.Title)+"**", md.prose(body))
 	}
-	return p.Service.EditComment(ctx, p.ref(thread), thread.Read[0].ID, p.stamp(text, again.Record))
+	return p.Client.EditComment(ctx, p.ref(thread), thread.Read[0].ID, p.stamp(text, again.Record))
 }
 
 // reopen sets the status first, so that a run that dies in between leaves the finding open.
@@ -80,13 +80,13 @@ func (p Publisher) reopen(ctx context.Context, thread Thread, r finding.Record, 
 		status = azdo.ThreadClosed
 	}
 	if thread.Status != status && !thread.Status.Open() {
-		if err := p.Service.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
+		if err := p.Client.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
 			return err
 		}
 	}
 	said := marker.Marker{Verdict: &marker.Verdict{Iteration: at.ID}}
 	text := said.Stamp(fmt.Sprintf("Reported again at %.8s.", at.Source))
-	_, err := p.Service.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
+	_, err := p.Client.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
 	return err
 }
 
@@ -101,15 +101,15 @@ func (p Publisher) close(ctx context.Context, thread Thread, evidence string, at
 		verdict = marker.Verdict{Fixed: true, Iteration: at.ID, Closing: thread.Status != azdo.ThreadFixed}
 		said.Text = fmt.Sprintf("Fixed as of %.8s: %s.", at.Source, evidence)
 		text := marker.Marker{Verdict: &verdict}.Stamp(said.Text)
-		posted, err := p.Service.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
+		posted, err := p.Client.Reply(ctx, p.ref(thread), thread.Read[0].ID, text)
 		if err != nil || !verdict.Closing {
 			return err
 		}
 		said.ID = posted.ID
 	}
-	if err := p.Service.SetThreadStatus(ctx, p.ref(thread), azdo.ThreadFixed); err != nil {
+	if err := p.Client.SetThreadStatus(ctx, p.ref(thread), azdo.ThreadFixed); err != nil {
 		return err
 	}
 	verdict.Closing = false
-	return p.Service.EditComment(ctx, p.ref(thread), said.ID, marker.Marker{Verdict: &verdict}.Stamp(said.Text))
+	return p.Client.EditComment(ctx, p.ref(thread), said.ID, marker.Marker{Verdict: &verdict}.Stamp(said.Text))
 }

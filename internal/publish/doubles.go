@@ -12,7 +12,9 @@ import (
 // the same choice.
 func (p Posted) copies() (copies []post) {
 	for i, r := range p.Records {
-		isOriginal := func(older finding.Record) bool { return older.Iteration == r.Iteration && older.FirstKey == r.FirstKey }
+		isOriginal := func(older finding.Record) bool {
+			return older.Iteration == r.Iteration && older.FirstKey == r.FirstKey
+		}
 		if r.FirstKey != "" && slices.ContainsFunc(p.Records[:i], isOriginal) {
 			thread := p.Threads.Find(r.ID.Thread)
 			copies = append(copies, post{thread, thread.Read[0]})
@@ -56,6 +58,6 @@ func (p Publisher) takeBack(ctx context.Context, posts []post) error {
 		if own, err := p.Trust.IsSelf(ctx, double.comment.Author); !own {
 			return err
 		}
-		return p.Service.DeleteComment(ctx, p.ref(double.thread), double.comment.ID)
+		return p.Client.DeleteComment(ctx, p.ref(double.thread), double.comment.ID)
 	})
 }

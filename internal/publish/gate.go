@@ -37,7 +37,7 @@ func (t Threads) sharedGate(r Reviewer, iteration int) (gate finding.Gate) {
 
 // Status posts a reviewer's gate, if gateSeverity is set.
 type Status struct {
-	Service     *azdo.Client
+	Client      *azdo.Client
 	PullRequest int
 	Reviewer    Reviewer
 }
@@ -62,7 +62,7 @@ func (s Status) post(ctx context.Context, iteration int, verdict finding.Verdict
 	if settings.GateSeverity.Rank() < 0 {
 		return nil
 	}
-	return s.Service.SetStatus(ctx, s.PullRequest, azdo.PullRequestStatus{
+	return s.Client.SetStatus(ctx, s.PullRequest, azdo.PullRequestStatus{
 		Name: cmp.Or(settings.ReviewerID, "review"), State: verdict.State, Description: verdict.Description,
 		Iteration: iteration,
 	})

@@ -15,12 +15,12 @@ import (
 )
 
 // PostFileReviews keeps one thread for each file, and edits it when the file changes.
-func (p Publisher) PostFileReviews(ctx context.Context, reviews []*review.FileReview, at Revision) error {
+func (p Publisher) PostFileReviews(ctx context.Context, reviews []review.FileReview, at Revision) error {
 	posted, err := p.Read(ctx)
 	if err != nil {
 		return err
 	}
-	return parallel.Each(concurrentPosts, reviews, func(r *review.FileReview) error {
+	return parallel.Each(concurrentPosts, reviews, func(r review.FileReview) error {
 		existing, found := posted.files[r.File.Path]
 		if !found {
 			existing = posted.files[r.File.Old.Path]
@@ -29,7 +29,7 @@ func (p Publisher) PostFileReviews(ctx context.Context, reviews []*review.FileRe
 	})
 }
 
-func (p Publisher) postFileReview(ctx context.Context, existing post, r *review.FileReview, at Revision) error {
+func (p Publisher) postFileReview(ctx context.Context, existing post, r review.FileReview, at Revision) error {
 	md, status := p.markdown(), existing.thread.Status
 	text, found := md.prose(r.Text), existing.thread.ID != 0
 	resolved := found && !status.Open() && status != p.newStatus()

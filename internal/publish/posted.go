@@ -77,11 +77,11 @@ func (p Posted) Last() marker.Reviewed {
 	return *p.Summary.Last
 }
 
-// Reviewed reports whether the last review is a complete one of this very push, with these settings.
-func (p Posted) Reviewed(at azdo.Iteration, settings string) bool {
+// Reviewed reports whether the last review is a complete one of this very push.
+func (p Posted) Reviewed(at azdo.Iteration) bool {
 	last := p.Last()
 	samePush := last.Iteration == at.ID && last.Commit == at.Source && last.Base == at.Base
-	return samePush && !p.Summary.Notice && last.Settings == settings
+	return samePush && !p.Summary.Notice
 }
 
 // SummaryHolds reports whether the summary lists the findings as their threads have them now.

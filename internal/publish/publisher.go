@@ -16,7 +16,7 @@ const concurrentPosts = 8
 
 // Publisher posts for one reviewer on one pull request.
 type Publisher struct {
-	Service     *azdo.Client
+	Client      *azdo.Client
 	Trust       *trust.Policy
 	Secrets     *safetext.Secrets
 	PullRequest int
@@ -31,11 +31,11 @@ type Revision struct {
 }
 
 // Status is the reviewer's gate.
-func (p Publisher) Status() Status { return Status{p.Service, p.PullRequest, p.Reviewer} }
+func (p Publisher) Status() Status { return Status{p.Client, p.PullRequest, p.Reviewer} }
 
 // Read finds out what the reviewer has on the pull request now.
 func (p Publisher) Read(ctx context.Context) (Posted, error) {
-	listed, err := p.Service.Threads(ctx, p.PullRequest)
+	listed, err := p.Client.Threads(ctx, p.PullRequest)
 	if err != nil {
 		return Posted{}, err
 	}
@@ -65,7 +65,7 @@ func together(writes []func() error) error {
 // one of ours to the same thread.
 func (p Publisher) put(ctx context.Context, existing post, fresh azdo.NewThread) error {
 	if existing.thread.ID == 0 {
-		_, err := p.Service.CreateThread(ctx, p.PullRequest, fresh)
+		_, err := p.Client.CreateThread(ctx, p.PullRequest, fresh)
 		return err
 	}
 	unchanged := slices.ContainsFunc(existing.thread.Comments, func(c azdo.Comment) bool {
@@ -75,9 +75,9 @@ func (p Publisher) put(ctx context.Context, existing post, fresh azdo.NewThread)
 	switch {
 	case err != nil:
 	case !own:
-		_, err = p.Service.Reply(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
+		_, err = p.Client.Reply(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
 	case !unchanged:
-		err = p.Service.EditComment(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
+		err = p.Client.EditComment(ctx, p.ref(existing.thread), existing.comment.ID, fresh.Text)
 	}
 	return err
 }

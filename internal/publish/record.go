@@ -66,7 +66,9 @@ func statusOf(status azdo.ThreadStatus) finding.Status {
 func entryRecords(entries []marker.Entry, status azdo.ThreadStatus) []finding.Record {
 	records := make([]finding.Record, len(entries))
 	for i, e := range entries {
-		records[i].Finding = finding.Finding{Severity: config.Severity(e.Severity), Title: e.Title, Body: e.Body, File: e.File}
+		records[i].Finding = finding.Finding{
+			Severity: config.Severity(e.Severity), Title: e.Title, Body: e.Body, File: e.File,
+		}
 		records[i].ID.Entry = i + 1
 		if e.Dismissed || statusOf(status) == finding.WontFix {
 			records[i].Status = finding.WontFix

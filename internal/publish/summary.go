@@ -157,7 +157,7 @@ func (p Publisher) postSummary(ctx context.Context, posted Posted, text string, 
 	thread := posted.summary.thread
 	status := summaryStatus(thread, posted.Summary, summary, p.newStatus())
 	if thread.ID != 0 && status != thread.Status {
-		if err := p.Service.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
+		if err := p.Client.SetThreadStatus(ctx, p.ref(thread), status); err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ var (
 	digitRun = regexp.MustCompile(`\d{1,9}`)
 	// findingList matches the keys that a list of findings goes by.
 	findingList = regexp.MustCompile(`^(findings|issues|problems|comments|reviewcomments)$`)
-	// rated finds a finding in JSON that could not be read as one.
+	// rated matches a severity, which shows that JSON that could not be read was meant to hold a finding.
 	rated = regexp.MustCompile(`(?i)"severity"\s*:\s*"`)
 )
 
@@ -36,10 +36,12 @@ type claim struct {
 	file, snippet, title, body, suggestion string
 	line, endLine                          int
 	severity                               config.Severity
-	known                                  int
-	saidNew                                bool
+	// known is the number of the earlier finding that this repeats. saidNew is set if the model said there is none.
+	known   int
+	saidNew bool
 }
 
+// answer is what the model said of one batch.
 type answer struct {
 	summary  string
 	claims   []claim
@@ -97,7 +99,8 @@ func parseAnswer(text string) (answer, error) {
 	}
 	sum := answer{criteria: map[int]Criterion{}}
 	for _, block := range blocks {
-		if sum.add(block); len(sum.claims) > maxFindingsInAnswer {
+		sum.add(block)
+		if len(sum.claims) > maxFindingsInAnswer {
 			return answer{}, fmt.Errorf("it has more than %d findings, which is the limit", maxFindingsInAnswer)
 		}
 	}
@@ -107,7 +110,7 @@ func parseAnswer(text string) (answer, error) {
 	return sum, nil
 }
 
-// add takes in a later block. What that repeats counts once, at its graver severity.
+// add takes in a later block. A finding that it repeats counts once, with the higher severity.
 func (a *answer) add(block answer) {
 	a.listed = a.listed || block.listed
 	if !strings.Contains(a.summary, block.summary) {
@@ -141,9 +144,10 @@ func readAnswer(raw json.RawMessage) (a answer, err error) {
 	if inner, wrapped := readObject(o["review"]); wrapped && len(o) == 1 {
 		raw, o = o["review"], inner
 	}
-	if !isObject || o["severity"] != nil && !hasFindingList(o) {
-		// The block is a bare list, or one finding.
-		if a.claims, err = readClaims(raw, heading{}); err != nil && !rated.Match(raw) {
+	isOneFinding := o["severity"] != nil && !hasFindingList(o)
+	if !isObject || isOneFinding {
+		a.claims, err = readClaims(raw, heading{})
+		if err != nil && !rated.Match(raw) {
 			err = errNoAnswer
 		}
 		a.listed = err == nil
@@ -168,7 +172,8 @@ func readAnswer(raw json.RawMessage) (a answer, err error) {
 			return a, fmt.Errorf("its %q cannot be read: %w", key, err)
 		}
 		// Under a name of the model's own, only entries that name a file are taken for findings.
-		if named || err == nil && slices.ContainsFunc(claims, func(c claim) bool { return c.file != "" }) {
+		namesFile := err == nil && slices.ContainsFunc(claims, func(c claim) bool { return c.file != "" })
+		if named || namesFile {
 			a.claims, a.listed = append(a.claims, claims...), true
 		}
 	}

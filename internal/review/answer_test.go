@@ -19,18 +19,22 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-const oneFinding = `{"file":"a.go","line":3,"severity":"high","title":"T","body":"use\n` + "```go\\nx := m[\\\"k\\\"]\\n```" + `","snippet":"x"}`
+const oneFinding = `{"file":"a.go","line":3,"severity":"high","title":"T","body":"use\n` +
+	"```go\\nx := m[\\\"k\\\"]\\n```" + `","snippet":"x"}`
 
 func TestAnswersAsSmallerModelsSendThem(t *testing.T) {
 	whole := `{"summary":"S","findings":[` + oneFinding + `]}`
-	want := []claim{{file: "a.go", line: 3, severity: "high", title: "T", body: "use\n```go\nx := m[\"k\"]\n```", snippet: "x"}}
+	want := []claim{{
+		file: "a.go", line: 3, severity: "high", title: "T", body: "use\n```go\nx := m[\"k\"]\n```", snippet: "x",
+	}}
 	for _, text := range []string{
 		whole, "\ufeff```json\n" + whole + "\n```", "Here is m[0] and {} in prose:\n" + whole + "\nSee [1] and [].",
 		`<think>maybe {"findings":[]} or {"a":</think>` + whole, "I wonder {\"a\":\n</think>\n" + whole,
 		`For example {"findings":[]}. Mine: ` + whole, "[" + oneFinding + "]", `{"review":` + whole + `}`,
 		`{"overview":"S","review_comments":[` + oneFinding + `]}`, `{"findings":{"bugs":[` + oneFinding + `],"style":[]}}`,
 		`{"security":[` + oneFinding + `],"strengths":["tidy"]}`,
-		`{"issues":[{"filePath":"a.go","line_number":"3","level":"Major","issue":"T","description":"use\n` + "```go\\nx := m[\\\"k\\\"]\\n```" + `","code":"x"}]}`,
+		`{"issues":[{"filePath":"a.go","line_number":"3","level":"Major","issue":"T","description":"use\n` +
+			"```go\\nx := m[\\\"k\\\"]\\n```" + `","code":"x"}]}`,
 	} {
 		got, err := parseAnswer(text)
 		require.NoError(t, err, text)
@@ -45,7 +49,8 @@ func TestAnswersAsSmallerModelsSendThem(t *testing.T) {
 
 func TestABrokenAnswerIsNeverACleanReview(t *testing.T) {
 	for _, text := range []string{
-		"", "Looks good!", "{}", `{"error":"busy"}`, `{"summary":"S"}`, `{"fixed":[],"findings":[` + oneFinding, `<think>{"findings":[]}`,
+		"", "Looks good!", "{}", `{"error":"busy"}`, `{"summary":"S"}`,
+		`{"fixed":[],"findings":[` + oneFinding, `<think>{"findings":[]}`,
 		`{"findings":[]} or rather {"findings":[` + oneFinding + `,`, `{"findings":["a bug"]}`,
 		`{"findings":[{"file":"a.go","line":3}]}`, "use x = [] here",
 		`{"findings":[]} {"findings":["a bug"]}`, `{"findings":[]} [{"severity":"high"}]`,
@@ -145,7 +150,8 @@ func TestTheUsualFaultsAreRepairedButNoCut(t *testing.T) {
 		`{'findings':[{'title':'T','snippet':'it's "x"','suggestion':None,'sure':True}]}`:             `it's "x"`,
 		"{\"findings\":[{\"title\":\"T\",\"snippet\":\"f({\"a\"}, \"#fff\")\"\n}]}":                   `f({"a"}, "#fff")`,
 		`{findings: [{title: "T", severity: medium, snippet: "x"}]}`:                                  "x",
-		`{"findings":[{"snippet":"f(m["b"], {"c": "d"})","title":"T"}],"x":"a "b""}`:                  `f(m["b"], {"c": "d"})`,
+
+		`{"findings":[{"snippet":"f(m["b"], {"c": "d"})","title":"T"}],"x":"a "b""}`: `f(m["b"], {"c": "d"})`,
 	} {
 		got, err := parseAnswer("Given `{a: b + 1}` and `{ return }`:\n" + text + "\nSee {x: 'y' + z}.")
 		require.NoError(t, err, text)

@@ -12,7 +12,8 @@ import (
 	"adoagent/internal/safetext"
 )
 
-// heading is what the groups around a finding say of it.
+// heading is the file and the severity under which the model grouped some findings. They count for a finding that
+// names none itself.
 type heading struct {
 	file, severity string
 	depth          int
@@ -49,8 +50,9 @@ func hasFindingList(o object) bool {
 			continue
 		}
 		// A finding may have a list of its own: of comments, or an empty one.
-		isOwn := key == "comments" && o["severity"] != nil || len(entries) == 0 && o["title"] != nil
-		if !isOwn {
+		isOwnComments := key == "comments" && o["severity"] != nil
+		isOwnEmptyList := len(entries) == 0 && o["title"] != nil
+		if !isOwnComments && !isOwnEmptyList {
 			return true
 		}
 	}
@@ -88,7 +90,7 @@ func readClaims(raw json.RawMessage, h heading) ([]claim, error) {
 			return nil, err
 		}
 		if claims = append(claims, more...); len(claims) > maxFindingsInAnswer {
-			break // Enough to refuse the answer.
+			break // This is enough to refuse the answer.
 		}
 	}
 	return claims, nil

@@ -3,6 +3,7 @@ package review
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 
 	"adoagent/internal/safetext"
@@ -23,8 +24,8 @@ var listItem = regexp.MustCompile(`^ ?(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s*)?`)
 // Criterion is an acceptance criterion with the model's verdict.
 type Criterion struct{ Text, Status, Note string }
 
-// SplitCriteria takes the items of a list with what is nested in them; else the paragraphs; else
-// the lines, unless they are one Given/When/Then.
+// SplitCriteria makes a criterion of each item of a list, with what is nested in it. Without a list, each line is a
+// criterion, but the lines of one Given/When/Then stay together.
 func SplitCriteria(markdown string) []string {
 	var items []string
 	for line := range strings.Lines(markdown) {
@@ -36,8 +37,7 @@ func SplitCriteria(markdown string) []string {
 	}
 	if len(items) == 0 {
 		for line := range strings.Lines(markdown) {
-			first, _, _ := strings.Cut(strings.ToLower(strings.Trim(line, "*_ ")), " ")
-			if continues := strings.Contains(" when then and but ", " "+strings.Trim(first, "*_")+" "); continues && len(items) > 0 {
+			if len(items) > 0 && continuesScenario(line) {
 				items[len(items)-1] += line
 			} else if strings.TrimSpace(line) != "" {
 				items = append(items, line)
@@ -50,6 +50,11 @@ func SplitCriteria(markdown string) []string {
 	return items
 }
 
+func continuesScenario(line string) bool {
+	first, _, _ := strings.Cut(strings.ToLower(strings.Trim(line, "*_ ")), " ")
+	return slices.Contains([]string{"when", "then", "and", "but"}, strings.Trim(first, "*_"))
+}
+
 // readCriteria maps the numbers of criteria to the model's verdicts.
 func readCriteria(raw json.RawMessage) map[int]Criterion {
 	var entries []json.RawMessage
@@ -58,27 +63,30 @@ func readCriteria(raw json.RawMessage) map[int]Criterion {
 	for _, entry := range entries {
 		o, _ := readObject(entry)
 		status := strings.ReplaceAll(strings.ToLower(o.text("status")), "_", " ")
-		if ids := o.numbers("id"); len(ids) == 1 && (status == Met || status == NotMet) {
+		isVerdict := status == Met || status == NotMet
+		if ids := o.numbers("id"); len(ids) == 1 && isVerdict {
 			verdicts[ids[0]] = Criterion{Status: status, Note: safetext.Line(o.text("note"), 120)}
 		}
 	}
 	return verdicts
 }
 
-// judgeCriteria joins the batches' verdicts. One batch that sees a breach outweighs the others; where
-// none can tell, the earlier review's verdict stands.
-func (s *session) judgeCriteria(parts []part) []Criterion {
-	criteria := make([]Criterion, len(s.brief.Criteria))
-	for i, text := range s.brief.Criteria {
+// judgeCriteria joins the batches' verdicts. One batch that finds a criterion not met outweighs the others. If no
+// batch can tell, the earlier review's verdict stands.
+func judgeCriteria(brief Brief, results []batchResult) []Criterion {
+	criteria := make([]Criterion, len(brief.Criteria))
+	for i, text := range brief.Criteria {
 		var verdict Criterion
-		for _, p := range parts {
-			if said, found := p.criteria[i+1]; found && verdict.Status != NotMet {
+		for _, result := range results {
+			if said, found := result.criteria[i+1]; found && verdict.Status != NotMet {
 				verdict = said
 			}
 		}
-		if earlier := s.brief.Earlier; verdict.Status == "" && earlier != nil && i < len(earlier.Criteria) {
-			verdict = earlier.Criteria[i]
-		} else if verdict.Status == "" {
+		switch {
+		case verdict.Status != "":
+		case brief.Earlier != nil && i < len(brief.Earlier.Criteria):
+			verdict = brief.Earlier.Criteria[i]
+		default:
 			verdict.Status = CannotTell
 		}
 		criteria[i] = Criterion{text, verdict.Status, verdict.Note}

@@ -11,6 +11,16 @@ import (
 	"adoagent/internal/safetext"
 )
 
+// Earlier is the last complete review of the same pull request with the same settings.
+type Earlier struct {
+	Base, Head string
+	Summary    string
+	// Criteria are its verdicts, in the order of Brief.Criteria.
+	Criteria []Criterion
+	// Limited holds the digests of the paths that it did not read in full.
+	Limited []string
+}
+
 // Known is a finding of an earlier review.
 type Known struct {
 	finding.Tracked
@@ -25,7 +35,8 @@ func (k Known) awaitsVerdict() bool {
 
 // mayBeBack reports whether the finding was taken for fixed, although its code is there.
 func (k Known) mayBeBack() bool {
-	return !k.Now.Absent && k.State() == finding.Fixed || k.Now.CameBack
+	fixedInPlace := k.State() == finding.Fixed && !k.Now.Absent
+	return fixedInPlace || k.Now.CameBack
 }
 
 // numbering gives the earlier findings the numbers by which the model names them: a thread's id, and for the entries
@@ -56,24 +67,26 @@ func (n numbering) id(number int) finding.ID {
 // earlierList is what a batch's prompt says of earlier findings.
 type earlierList struct {
 	text string
-	// shown are all that it lists. Of those, the model sees enough to judge the ones in judged.
+	// shown are the findings that it lists, and judged are those of which the model sees enough to call them fixed.
 	shown, judged []finding.ID
 }
 
-// earlier lists the known findings in a batch's files, and those in no changed file. After a push it lists the others
-// too, since a fix may be made or undone in another file.
-func (s *session) earlier(ctx context.Context, b batch) (list earlierList) {
-	known := slices.Clone(s.brief.Known)
+// earlierFindings lists the known findings in a batch's files, and those in no changed file. After a push it lists
+// the others too, since a fix may be made or undone in another file.
+func (p prompts) earlierFindings(ctx context.Context, b batch) (list earlierList) {
+	known := slices.Clone(p.brief.Known)
 	slices.SortStableFunc(known, func(a, b Known) int { return int(a.State() - b.State()) })
 	var text strings.Builder
 	for _, k := range known {
-		inFile := func(p piece) bool { return p.file.Path == k.Now.Path }
-		inBatch, elsewhere := slices.ContainsFunc(b, inFile), s.change.byPath[k.Now.Path] != nil
-		if !inBatch && elsewhere && (s.brief.Earlier == nil || k.State() == finding.Dismissed) {
+		inFile := func(shown piece) bool { return shown.File.Path == k.Now.Path }
+		inBatch := slices.ContainsFunc(b, inFile)
+		inOtherChangedFile := !inBatch && p.change.Has(k.Now.Path)
+		pushMayAffect := p.brief.Earlier != nil && k.State() != finding.Dismissed
+		if inOtherChangedFile && !pushMayAffect {
 			continue
 		}
-		entry, code := s.describeKnown(k), s.codeOfKnown(ctx, k)
-		room := s.listRoom() - text.Len()
+		entry, code := p.describeKnown(k), p.codeOfKnown(ctx, k)
+		room := p.budget.list - text.Len()
 		if len(entry) > room {
 			continue
 		} else if len(entry)+len(code) > room {
@@ -81,7 +94,8 @@ func (s *session) earlier(ctx context.Context, b batch) (list earlierList) {
 		}
 		text.WriteString(entry + code)
 		list.shown = append(list.shown, k.ID)
-		if !inBatch || code != "" || slices.ContainsFunc(b, func(p piece) bool { return inFile(p) && p.shows(k.Now.Line) }) {
+		showsLine := func(shown piece) bool { return inFile(shown) && shown.shows(k.Now.Line) }
+		if !inBatch || code != "" || slices.ContainsFunc(b, showsLine) {
 			list.judged = append(list.judged, k.ID)
 		}
 	}
@@ -91,36 +105,36 @@ func (s *session) earlier(ctx context.Context, b batch) (list earlierList) {
 	return list
 }
 
-func (s *session) describeKnown(k Known) string {
+func (p prompts) describeKnown(k Known) string {
 	const lastReplies = 3
-	number := numberingOf(s.brief.Known).number(k.ID)
+	number := numberingOf(p.brief.Known).number(k.ID)
 	entry := oneLine(fmt.Sprintf("id %d, %s:%d, %s: %s", number, k.Now.Path, k.Now.Line, k.State(), k.Title)) + "\n"
 	if k.awaitsVerdict() {
 		entry += "  JUDGE: its code has changed.\n"
 	}
 	if k.awaitsVerdict() || k.mayBeBack() {
-		entry += "  the problem was: " + within(oneLine(k.Body), 400) + "\n"
+		entry += "  the problem was: " + safetext.Head(oneLine(k.Body), 400) + "\n"
 	}
 	for _, reply := range k.Replies[max(0, len(k.Replies)-lastReplies):] {
-		entry += "  reply by " + within(oneLine(reply), 1_000) + "\n"
+		entry += "  reply by " + safetext.Head(oneLine(reply), 1_000) + "\n"
 	}
 	return entry
 }
 
 // codeOfKnown shows the code of a finding that the model is to think about again, which the batch may not hold.
-func (s *session) codeOfKnown(ctx context.Context, k Known) (text string) {
+func (p prompts) codeOfKnown(ctx context.Context, k Known) (text string) {
 	const around, longestLine = 3, 300
 	if !k.awaitsVerdict() && !k.mayBeBack() {
 		return ""
 	}
-	if k.Now.Changed && k.Place.Quote != "" && !s.Settings.Excludes(k.Place.Path) {
+	if k.Now.Changed && k.Place.Quote != "" && !p.settings.Excludes(k.Place.Path) {
 		text = "  its code was:\n" + k.Place.Quote + "\n"
 	}
 	now := k.Finding
 	now.Place.Path, now.Place.Line = k.Now.Path, k.Now.Line
-	lines := slices.Clone(s.change.Code(ctx, now, around))
+	lines := slices.Clone(p.change.Code(ctx, now, around))
 	for i := range lines {
-		lines[i].Text = within(lines[i].Text, longestLine)
+		lines[i].Text = safetext.Head(lines[i].Text, longestLine)
 	}
 	if len(lines) > 0 {
 		text += "  the code there now:\n" + diff.Format(lines)

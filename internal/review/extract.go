@@ -18,8 +18,8 @@ var (
 	openedFence   = regexp.MustCompile("```json\\s*$")
 )
 
-// jsonBlocks finds the JSON among prose and fences. A block that is beyond repair spoils them all,
-// since what is left may be an example or a part.
+// jsonBlocks finds the JSON among prose and fences. One block that cannot be repaired fails the whole
+// answer, since the other blocks may be only an example or a part.
 func jsonBlocks(text string) ([]json.RawMessage, error) {
 	text = safetext.WithoutThinking(text)
 	whole := strings.TrimSpace(strings.Trim(strings.TrimPrefix(text, "```json"), "`"))
@@ -29,7 +29,8 @@ func jsonBlocks(text string) ([]json.RawMessage, error) {
 		read := text[at[0]:][:max(1, length)]
 		text = text[at[0]+len(read):]
 		cutOff := errors.Is(err, errEndsEarly) && !strings.ContainsAny(read, "]}")
-		if err != nil && (cutOff || errors.Is(err, errTooDeep) || meantAsAnswer.MatchString(read)) {
+		mayBeAnswer := cutOff || errors.Is(err, errTooDeep) || meantAsAnswer.MatchString(read)
+		if err != nil && mayBeAnswer {
 			return nil, err
 		}
 		// In prose, brackets without an object in them are code or a reference.

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"adoagent/internal/changeset"
 	"adoagent/internal/diff"
 	"adoagent/internal/llm"
 	"adoagent/internal/marker"
+	"adoagent/internal/parallel"
 	"adoagent/internal/safetext"
 )
 
@@ -19,7 +19,7 @@ var noComment = regexp.MustCompile("(?i)^[\\s*_`\"'#>]*(no[ _\\\\-]*comments?)?[
 
 // FileReview is the model's comment on one file.
 type FileReview struct {
-	File *File
+	File *changeset.File
 	// Prompt is the digest of the question.
 	Prompt string
 	// Text is empty when the model has no comment.
@@ -29,51 +29,69 @@ type FileReview struct {
 	Err    error
 }
 
+// fileQuestion is a file's review that has yet to be asked for.
+type fileQuestion struct {
+	review FileReview
+	prompt string
+}
+
 // ReviewEach asks about each file on its own, except where asked says that the same question has
 // been answered before.
-func (r Reviewer) ReviewEach(ctx context.Context, change *Change, standards string, asked func(path, prompt string) bool) (reviews []*FileReview, omissions []Omission) {
-	s := &session{Reviewer: r, change: change}
-	var requests errgroup.Group
-	requests.SetLimit(concurrentRequests)
+func (r Reviewer) ReviewEach(
+	ctx context.Context, change *changeset.Change, standards string, asked func(path, prompt string) bool,
+) ([]FileReview, []Omission) {
+	var questions []fileQuestion
+	var omissions []Omission
 	for _, file := range change.Files {
 		content := r.fileContent(file)
-		if reason := r.passOver(file, content); reason != "" {
+		if reason := r.skipReason(file, content); reason != "" {
 			omissions = append(omissions, Omission{Path: file.Path, Reason: reason})
 			continue
 		} else if file.Omission != "" {
 			omissions = append(omissions, Omission{Path: file.Path, Reason: file.Omission})
 		}
 		prompt := r.filePrompt(file, content, standards)
-		review := &FileReview{File: file, Prompt: marker.Digest(r.Model.Name(), prompt)}
+		review := FileReview{File: file, Prompt: marker.Digest(r.Model.Name(), prompt)}
 		if asked(file.Path, review.Prompt) {
 			continue
 		}
-		if at := slices.IndexFunc(file.Lines, func(l diff.Line) bool { return l.Op == diff.Added }); r.Settings.Inline && r.Settings.ChangesOnly {
-			if at < 0 {
-				at = slices.IndexFunc(file.Lines, diff.Changed)
-			}
-			review.Anchor = file.Lines[at]
+		if r.Settings.Inline && r.Settings.ChangesOnly {
+			review.Anchor = anchorIn(file.Lines)
 		}
-		reviews = append(reviews, review)
-		requests.Go(func() error {
-			text, err := s.complete(ctx, llm.Request{System: perFilePrompt, Prompt: prompt})
-			comment := safetext.WithoutThinking(text)
-			if err == nil && comment == "" && strings.TrimSpace(text) != "" {
-				err = fmt.Errorf("%s only thought, and gave no answer: run again, or choose another model", r.Model.Name())
-			}
-			s.note(err)
-			review.Err = err
-			if !noComment.MatchString(comment) {
-				review.Text = safetext.Truncate(comment, 5*maxBody)
-			}
-			return nil
-		})
+		questions = append(questions, fileQuestion{review, prompt})
 	}
-	_ = requests.Wait() // Each review holds its own error.
-	return reviews, omissions
+	c := &client{Reviewer: r}
+	return parallel.Map(concurrentRequests, questions, func(q fileQuestion) FileReview {
+		q.review.Text, q.review.Err = askForComment(ctx, c, q.prompt)
+		return q.review
+	}), omissions
 }
 
-func (r Reviewer) fileContent(file *File) string {
+// anchorIn picks the first added line, or else the first removed one. There must be one of them.
+func anchorIn(lines []diff.Line) diff.Line {
+	at := slices.IndexFunc(lines, func(line diff.Line) bool { return line.Op == diff.Added })
+	if at < 0 {
+		at = slices.IndexFunc(lines, diff.Changed)
+	}
+	return lines[at]
+}
+
+// askForComment gives an empty text if the model has no comment.
+func askForComment(ctx context.Context, c *client, prompt string) (string, error) {
+	text, err := c.complete(ctx, llm.Request{System: perFilePrompt, Prompt: prompt})
+	comment := safetext.WithoutThinking(text)
+	onlyThought := comment == "" && strings.TrimSpace(text) != ""
+	if err == nil && onlyThought {
+		err = fmt.Errorf("%s only thought, and gave no answer: run again, or choose another model", c.Model.Name())
+	}
+	c.recordResult(err)
+	if noComment.MatchString(comment) {
+		return "", err
+	}
+	return safetext.Truncate(comment, 5*maxBody), err
+}
+
+func (r Reviewer) fileContent(file *changeset.File) string {
 	var content strings.Builder
 	for _, line := range file.Lines {
 		for text := range strings.SplitSeq(line.Text, "\n") {
@@ -86,10 +104,12 @@ func (r Reviewer) fileContent(file *File) string {
 	return content.String()
 }
 
-func (r Reviewer) passOver(file *File, content string) string {
+// skipReason says why the model is not asked about a file. It is empty if the model is asked.
+func (r Reviewer) skipReason(file *changeset.File, content string) string {
 	hasExtension := func(extension string) bool {
 		return strings.HasSuffix(strings.ToLower(file.Path), "."+strings.ToLower(strings.TrimLeft(extension, "*.")))
 	}
+	lacksChanges := r.Settings.ChangesOnly && !slices.ContainsFunc(file.Lines, diff.Changed)
 	switch {
 	case file.Skipped:
 		return file.Omission
@@ -97,7 +117,7 @@ func (r Reviewer) passOver(file *File, content string) string {
 		return "not in allowedFileExtensions"
 	case file.New.Path == "":
 		return "deleted"
-	case content == "" || r.Settings.ChangesOnly && !slices.ContainsFunc(file.Lines, diff.Changed):
+	case content == "" || lacksChanges:
 		return "no changed line to show"
 	case r.Settings.ExclusionString != "" && strings.Contains(content, r.Settings.ExclusionString):
 		return "contains exclusionString"
@@ -106,7 +126,7 @@ func (r Reviewer) passOver(file *File, content string) string {
 }
 
 // filePrompt fills the template in one pass, so that a placeholder in a file stays text.
-func (r Reviewer) filePrompt(file *File, content, standards string) string {
+func (r Reviewer) filePrompt(file *changeset.File, content, standards string) string {
 	template, mode := r.Settings.PromptTemplate, "full"
 	if r.Settings.ChangesOnly {
 		mode = "diff"
@@ -117,5 +137,6 @@ func (r Reviewer) filePrompt(file *File, content, standards string) string {
 	if standards != "" && !strings.Contains(template, "{standards}") {
 		template = "The team's coding standards:\n{standards}\n\n" + template
 	}
-	return strings.NewReplacer("{diff}", "File: /"+oneLine(file.Path)+"\n\n"+content, "{standards}", standards, "{analysisMode}", mode).Replace(template)
+	shown := "File: /" + oneLine(file.Path) + "\n\n" + content
+	return strings.NewReplacer("{diff}", shown, "{standards}", standards, "{analysisMode}", mode).Replace(template)
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"adoagent/internal/safetext"
 )
 
 const maxNesting = 50
@@ -71,7 +73,7 @@ func (r *repairer) unexpected() error {
 	if r.rest == "" {
 		return errEndsEarly
 	}
-	return fmt.Errorf("its JSON is not valid at %q", within(r.rest, 20))
+	return fmt.Errorf("its JSON is not valid at %q", safetext.Head(r.rest, 20))
 }
 
 func (r *repairer) atQuote() bool {
@@ -115,8 +117,12 @@ func (r *repairer) members(opening, closing string, member func() error) error {
 		if err := member(); err != nil {
 			return err
 		}
+		if r.take(",") {
+			continue
+		}
 		// A comma may be missing only where a new member plainly starts.
-		if !r.take(",") && !r.atQuote() && !strings.HasPrefix(r.rest, "{") && !strings.HasPrefix(r.rest, closing) {
+		startsMember := r.atQuote() || strings.HasPrefix(r.rest, "{")
+		if !startsMember && !strings.HasPrefix(r.rest, closing) {
 			return r.unexpected()
 		}
 	}

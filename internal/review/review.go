@@ -1,20 +1,17 @@
-// Package review takes a change and gives findings. It knows no Azure DevOps.
+// Package review asks a model about a change, and turns its answers into findings. It leaves the reading of git to
+// changeset, and knows no Azure DevOps.
 package review
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"adoagent/internal/changeset"
 	"adoagent/internal/config"
 	"adoagent/internal/finding"
 	"adoagent/internal/llm"
-	"adoagent/internal/parallel"
 	"adoagent/internal/safetext"
 )
 
@@ -31,7 +28,7 @@ type Reviewer struct {
 // Omission is a file that the model did not see, or not all of it.
 type Omission struct {
 	Path, Reason string
-	// Limited is set when a limit kept text out. CalledGenerated is as in File.
+	// Limited is set when a limit kept text out. CalledGenerated is as in changeset.File.
 	Limited, CalledGenerated bool
 }
 
@@ -49,7 +46,7 @@ type Result struct {
 	Usage       llm.Usage
 	// Err is why the review is not complete.
 	Err error
-	// Warnings did not keep a file from being read.
+	// Warnings are the failures that kept no file from being read.
 	Warnings []error
 }
 
@@ -61,172 +58,48 @@ func (r Result) Limited() bool {
 	return slices.ContainsFunc(r.Omissions, func(o Omission) bool { return o.Limited })
 }
 
-// part is what came of one batch.
-type part struct {
-	batch batch
-	answer
-	earlier earlierList
-	err     error
-}
-
 // Review reviews a change as a whole.
-func (r Reviewer) Review(ctx context.Context, change *Change, brief Brief) Result {
-	s := &session{Reviewer: r, change: change, brief: brief}
-	pieces, err := s.pieces(ctx)
+func (r Reviewer) Review(ctx context.Context, change *changeset.Change, brief Brief) Result {
+	parts, err := r.partsToRead(ctx, change, brief.Earlier)
 	if err != nil {
 		return Failure(err)
 	}
-	var usesErr error
+	var warnings []error
+	budget := budgetOf(r.Settings)
+	client := &client{Reviewer: r}
+	prompts := prompts{change: change, brief: brief, settings: r.Settings, budget: budget}
+	tools := tools{secrets: r.Secrets, onProgress: r.OnProgress, promptSize: budget.total}
+	uses := usesList{room: budget.uses}
 	if r.Settings.RepositoryContext {
-		usesErr = s.findUses(ctx, pieces)
-	}
-	parts := s.readAll(ctx, pieces)
-	// What has been answered is placed also when the time is over.
-	result := s.collect(context.WithoutCancel(ctx), parts)
-	if usesErr != nil {
-		result.Warnings = append(result.Warnings, fmt.Errorf("the uses of what changed could not be listed: %w", usesErr))
-	}
-	if r.Settings.Verify && len(result.Findings) > 0 {
-		if result.Findings, err = s.verify(ctx, result.Findings); err != nil {
-			result.Warnings = append(result.Warnings, fmt.Errorf("verification failed, so the findings were kept unverified: %w", err))
+		tools.repository = change.Repository(r.Settings)
+		if uses.byName, err = tools.repository.FindUses(ctx, parts); err != nil {
+			warnings = append(warnings, fmt.Errorf("the uses of what changed could not be listed: %w", err))
 		}
 	}
-	result.Summary, result.Criteria = s.summarise(ctx, parts), s.judgeCriteria(parts)
+
+	batches := newBatchReviewer(client, prompts, tools, uses).reviewAll(ctx, piecesOf(parts, budget.list))
+	// The findings that have arrived are placed even if the review has run out of time.
+	result := collect(context.WithoutCancel(ctx), change, numberingOf(brief.Known), batches)
+	if r.Settings.Verify && len(result.Findings) > 0 {
+		if result.Findings, err = newVerifier(client, prompts, tools).verify(ctx, result.Findings); err != nil {
+			warnings = append(warnings, fmt.Errorf("verification failed, so the findings were kept unverified: %w", err))
+		}
+	}
+
+	result.Summary = summarise(ctx, client, budget, batches)
+	result.Criteria = judgeCriteria(brief, batches)
 	if brief.Earlier != nil {
 		result.Summary, result.Since = cmp.Or(result.Summary, brief.Earlier.Summary), brief.Earlier.Head
 	}
-	result.Model, result.Usage = r.Model.Name(), s.usage
+	result.Model, result.Usage, result.Warnings = r.Model.Name(), client.usage, warnings
 	return result
 }
 
-func (s *session) readAll(ctx context.Context, pieces batch) []part {
-	if len(pieces) == 0 {
-		return nil
+// partsToRead lists every file, or only what is new since an earlier review.
+func (r Reviewer) partsToRead(ctx context.Context, c *changeset.Change, earlier *Earlier) ([]changeset.Part, error) {
+	if earlier == nil {
+		return c.Parts(), nil
 	}
-	const framing, leastRoom = 300, 200
-	system, intent := s.systemPrompt(), s.intent()
-	room := s.budget() - len(system) - len(intent) - 2*s.listRoom() - 2*s.contextRoom() - framing
-	if room < leastRoom {
-		return []part{{batch: pieces, err: fmt.Errorf("the instructions leave no room for the change in %d tokens: raise maxInputTokens and maxTotalTokens, or shorten the standards", s.budget()/bytesPerToken)}}
-	}
-	batches := pack(pieces, room)
-	s.OnProgress(fmt.Sprintf("Reviewing %d file(s) in %d request(s) to %s.", len(pieces), len(batches), s.Model.Name()))
-	results := make([][]part, len(batches))
-	var requests errgroup.Group
-	requests.SetLimit(concurrentRequests)
-	for i, b := range batches {
-		requests.Go(func() error { results[i] = s.read(ctx, system, intent, b); return nil })
-	}
-	_ = requests.Wait() // Each part holds its own error.
-	return slices.Concat(results...)
-}
-
-func (s *session) read(ctx context.Context, system, intent string, b batch) []part {
-	earlier := s.earlier(ctx, b)
-	got, err := askFor(ctx, s, s.withTools(llm.Request{
-		System: system, Prompt: intent + s.others(b) + earlier.text + s.usesOf(b) + safetext.Tagged("change", b.String()),
-		Schema: &llm.Schema{Name: "review", JSON: json.RawMessage(reviewSchema)},
-	}), parseAnswer)
-	if first, second := b.halves(); tooMuch(err) && second != nil && !s.isHalted() {
-		s.OnProgress(fmt.Sprintf("Splitting a request of %d file(s): %v", len(b), err))
-		return append(s.read(ctx, system, intent, first), s.read(ctx, system, intent, second)...)
-	}
-	s.note(err)
-	return []part{{b, got, earlier, err}}
-}
-
-func (s *session) collect(ctx context.Context, parts []part) Result {
-	result := Result{Files: len(s.change.Files), Report: finding.Report{Unread: map[string]bool{}}}
-	numbers := numberingOf(s.brief.Known)
-	failed := map[*File]bool{}
-	var causes []error
-	for _, p := range parts {
-		if p.err != nil {
-			causes = append(causes, p.err)
-			for _, unread := range p.batch {
-				failed[unread.file] = true
-			}
-			continue
-		}
-		result.Shown = append(result.Shown, p.earlier.shown...)
-		for _, number := range p.fixed {
-			if id := numbers.id(number); slices.Contains(p.earlier.judged, id) {
-				result.Fixed = append(result.Fixed, id)
-			}
-		}
-		for _, said := range p.claims {
-			f := s.change.place(ctx, said)
-			if id := numbers.id(said.known); slices.Contains(p.earlier.shown, id) {
-				f.Known = id
-			}
-			result.Findings = append(result.Findings, f)
-		}
-	}
-	result.Err = Distinct(causes)
-	for _, file := range s.change.Files {
-		if failed[file] {
-			result.Omissions = append(result.Omissions, Omission{Path: file.Path, Reason: "not read, since the review is incomplete"})
-		} else if file.Omission != "" {
-			result.Omissions = append(result.Omissions, Omission{file.Path, file.Omission, file.Limited, file.CalledGenerated})
-		}
-		if !failed[file] && !file.Skipped {
-			result.Read++
-		}
-		if failed[file] || file.Skipped || file.Limited {
-			result.Unread[file.Path] = true
-		}
-	}
-	result.Failed = result.Err != nil && result.Read == 0
-	result.Findings = withoutRepeats(result.Findings)
-	return result
-}
-
-// Distinct joins the first few errors that differ.
-func Distinct(errs []error) error { return parallel.Distinct(errs) }
-
-func withoutRepeats(findings []Finding) []Finding {
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.File, b.File), a.Place.Line-b.Place.Line)
-	})
-	type identity struct {
-		file, title string
-		line        int
-		left        bool
-	}
-	seen := map[identity]bool{}
-	return slices.DeleteFunc(findings, func(f Finding) bool {
-		key := identity{f.File, strings.ToLower(f.Title), f.Place.Line, f.Place.Left}
-		repeat := seen[key]
-		seen[key] = true
-		return repeat
-	})
-}
-
-// summarise gives several batches one summary. If the model cannot, theirs stand side by side.
-func (s *session) summarise(ctx context.Context, parts []part) string {
-	var summaries []string
-	for _, p := range parts {
-		if p.err == nil && p.summary != "" && !slices.Contains(summaries, p.summary) {
-			summaries = append(summaries, p.summary)
-		}
-	}
-	joined := strings.Join(summaries, "\n\n")
-	if len(summaries) < 2 {
-		return joined
-	}
-	const schema = `{"type":"object","additionalProperties":false,"required":["summary"],"properties":{"summary":{"type":"string"}}}`
-	merged, err := askFor(ctx, s, llm.Request{
-		System: mergePrompt, Prompt: safetext.Tagged("summaries", within(joined, s.budget()/2)), Schema: &llm.Schema{Name: "summary", JSON: json.RawMessage(schema)},
-	}, func(text string) (string, error) {
-		return extract(text, func(raw json.RawMessage) (string, error) {
-			if o, _ := readObject(raw); o.text("summary") != "" {
-				return o.text("summary"), nil
-			}
-			return "", errNoAnswer
-		})
-	})
-	if err != nil {
-		merged = joined
-	}
-	return safetext.Truncate(merged, maxSummary)
+	reviewed := changeset.Reviewed{Base: earlier.Base, Head: earlier.Head, Limited: earlier.Limited}
+	return c.PartsSince(ctx, reviewed, r.Settings)
 }

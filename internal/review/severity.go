@@ -15,8 +15,8 @@ var (
 	veryHigh    = regexp.MustCompile(`(?:very|extremely)[ _-]?high`)
 )
 
-// readSeverity never guesses downward. Of several words the gravest counts, and one that we do not
-// know is critical, which alone cannot be milder than the model meant.
+// readSeverity never rates a finding lower than the model may have meant. Of several words the most severe counts,
+// and a word that we do not know counts as critical.
 func readSeverity(text string) config.Severity {
 	text = strings.ToLower(strings.TrimSpace(text))
 	if text == "" {
@@ -32,7 +32,7 @@ func readSeverity(text string) config.Severity {
 }
 
 // namedSeverity is empty for a text without a known word. Models colour the scale in different ways,
-// so a sign counts only where there is no word.
+// so a coloured dot counts only where there is no word.
 func namedSeverity(text string) config.Severity {
 	text = veryHigh.ReplaceAllString(notCritical.ReplaceAllString(strings.ToLower(text), " "), "critical")
 	said := severityWord.FindAllString(text, -1)

@@ -3,14 +3,15 @@ package review
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 
+	"adoagent/internal/changeset"
 	"adoagent/internal/diff"
-	"adoagent/internal/git"
 	"adoagent/internal/llm"
+	"adoagent/internal/safetext"
 )
 
 // The bounds of the tools, for one request.
@@ -18,85 +19,104 @@ const (
 	maxToolRounds = 6
 	maxToolCalls  = 24
 	maxReadLines  = 300
-	maxHits       = 40
+	maxMatches    = 40
 	maxToolResult = 20_000
 )
 
-// withTools lets the model read the head commit. The results fit in what the prompt leaves of the budget.
-func (s *session) withTools(request llm.Request) llm.Request {
-	if !s.Settings.RepositoryContext {
+const (
+	readFileParameters = `{"type":"object","additionalProperties":false,"required":["path","startLine"],` +
+		`"properties":{"path":{"type":"string"},"startLine":{"type":"integer"}}}`
+	searchParameters = `{"type":"object","additionalProperties":false,"required":["text"],` +
+		`"properties":{"text":{"type":"string"}}}`
+)
+
+// tools let the model read and search the head commit.
+type tools struct {
+	// repository is nil when repositoryContext is off. The model then gets no tools.
+	repository *changeset.Repository
+	secrets    *safetext.Secrets
+	onProgress func(string)
+	// promptSize is the number of bytes that a prompt and the tools' results may take together.
+	promptSize int
+}
+
+// addTo offers the tools in a request. Their results must fit in the room that its prompt leaves.
+func (t tools) addTo(request llm.Request) llm.Request {
+	if t.repository == nil {
 		return request
 	}
-	var calls, room atomic.Int64
-	room.Store(int64(s.budget() - len(request.System) - len(request.Prompt)))
-	bounded := func(run func(context.Context, object) (string, error)) func(context.Context, json.RawMessage) string {
-		return func(ctx context.Context, raw json.RawMessage) string {
-			if calls.Add(1) > maxToolCalls || room.Load() <= 0 {
-				return "No more can be read. Answer with what you have."
-			}
-			arguments, _ := readObject(raw)
-			text, err := run(ctx, arguments)
-			if err != nil {
-				text = "That failed: " + err.Error()
-			}
-			text = within(s.Secrets.Mask(text), max(0, min(maxToolResult, int(room.Load()))))
-			room.Add(-int64(len(text)))
-			return text
-		}
-	}
+	limits := &toolLimits{secrets: t.secrets}
+	limits.room.Store(int64(t.promptSize - len(request.System) - len(request.Prompt)))
 	request.MaxToolRounds = maxToolRounds
 	request.Tools = []llm.Tool{{
-		Name: "read_file", Description: "Read up to 300 lines of a file of the repository, as the pull request has it.", Run: bounded(s.readFile),
-		Parameters: json.RawMessage(`{"type":"object","additionalProperties":false,"required":["path","startLine"],"properties":{"path":{"type":"string"},"startLine":{"type":"integer"}}}`),
+		Name:        "read_file",
+		Description: "Read up to 300 lines of a file of the repository, as the pull request has it.",
+		Parameters:  json.RawMessage(readFileParameters),
+		Run:         limits.apply(t.readFile),
 	}, {
-		Name: "search", Description: "List the lines and paths of the repository that contain a text, exactly.", Run: bounded(s.search),
-		Parameters: json.RawMessage(`{"type":"object","additionalProperties":false,"required":["text"],"properties":{"text":{"type":"string"}}}`),
+		Name:        "search",
+		Description: "List the lines and paths of the repository that contain a text, exactly.",
+		Parameters:  json.RawMessage(searchParameters),
+		Run:         limits.apply(t.search),
 	}}
 	return request
 }
 
-func (s *session) readFile(ctx context.Context, arguments object) (string, error) {
-	name := cleanPath(arguments.text("path"))
-	s.OnProgress("The model reads " + name + ".")
-	entries, err := s.change.readable(ctx, s.Settings)
-	at := slices.IndexFunc(entries, func(entry git.Entry) bool { return entry.Path == name })
-	if err != nil || at < 0 {
-		return "There is no such file, or it is closed to you.", err
+func (t tools) readFile(ctx context.Context, arguments object) (string, error) {
+	name := changeset.CleanPath(arguments.text("path"))
+	t.onProgress("The model reads " + name + ".")
+	first := max(1, append(arguments.numbers("startline"), 1)[0])
+	lines, total, err := t.repository.Read(ctx, name, first, first+maxReadLines-1)
+	if errors.Is(err, changeset.ErrNotReadable) {
+		return "There is no such file, or it is closed to you.", nil
 	}
-	text, err := readText(ctx, s.change.Store, entries[at])
-	lines, first := diff.Split(text), max(1, append(arguments.numbers("startline"), 1)[0])
-	return fmt.Sprintf("%s has %d lines.\n%s", name, len(lines), excerpt(lines, first, first+maxReadLines-1, 500)), err
+	return fmt.Sprintf("%s has %d lines.\n%s", name, total, diff.Format(lines)), err
 }
 
-func (s *session) search(ctx context.Context, arguments object) (string, error) {
+func (t tools) search(ctx context.Context, arguments object) (string, error) {
 	wanted := arguments.text("text", "query", "pattern")
 	if len(wanted) < 2 {
 		return "Give a text of at least two characters.", nil
 	}
-	s.OnProgress(fmt.Sprintf("The model searches for %q.", within(wanted, 100)))
-	entries, err := s.change.readable(ctx, s.Settings)
-	if err != nil {
-		return "", err
-	}
-	var hits []string
-	whole, err := s.change.scanText(ctx, entries, func(path, text string) bool {
-		if strings.Contains(path, wanted) {
-			hits = append(hits, path)
+	t.onProgress(fmt.Sprintf("The model searches for %q.", safetext.Head(wanted, 100)))
+	matches, complete, err := t.repository.Search(ctx, wanted, maxMatches, t.secrets)
+	var lines []string
+	for _, match := range matches {
+		if match.Line == 0 {
+			lines = append(lines, match.Path)
+		} else {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", match.Path, match.Line, match.Text))
 		}
-		// Masked first, so that a search cannot confirm a guess at a secret.
-		if strings.Contains(text, wanted) {
-			for i, line := range diff.Split(s.Secrets.Mask(text)) {
-				if len(hits) < maxHits && strings.Contains(line, wanted) {
-					hits = append(hits, fmt.Sprintf("%s:%d: %s", path, i+1, within(strings.TrimSpace(line), 200)))
-				}
-			}
-		}
-		return len(hits) < maxHits
-	})
-	if len(hits) >= maxHits || !whole {
-		hits = append(hits, "There may be more.")
-	} else if len(hits) == 0 {
-		hits = append(hits, "Nothing was found.")
 	}
-	return strings.Join(hits, "\n"), err
+	if !complete {
+		lines = append(lines, "There may be more.")
+	} else if len(matches) == 0 {
+		lines = append(lines, "Nothing was found.")
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+// toolLimits counts the calls that one request has made, and the bytes that are left for their results.
+type toolLimits struct {
+	secrets     *safetext.Secrets
+	calls, room atomic.Int64
+}
+
+type toolFunc func(ctx context.Context, arguments object) (string, error)
+
+// apply keeps a tool within the limits, and masks the secrets in its results.
+func (l *toolLimits) apply(tool toolFunc) func(context.Context, json.RawMessage) string {
+	return func(ctx context.Context, raw json.RawMessage) string {
+		if l.calls.Add(1) > maxToolCalls || l.room.Load() <= 0 {
+			return "No more can be read. Answer with what you have."
+		}
+		arguments, _ := readObject(raw)
+		text, err := tool(ctx, arguments)
+		if err != nil {
+			text = "That failed: " + err.Error()
+		}
+		text = safetext.Head(l.secrets.Mask(text), max(0, min(maxToolResult, int(l.room.Load()))))
+		l.room.Add(-int64(len(text)))
+		return text
+	}
 }

@@ -2,76 +2,100 @@ package stages
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
-	"adoagent/internal/command"
 	"adoagent/internal/edit"
+	"adoagent/internal/git"
+	"adoagent/internal/host"
 	"adoagent/internal/marker"
+	"adoagent/internal/report"
+	"adoagent/internal/request"
+	"adoagent/internal/workspace"
 )
 
-// subject is the first line of a commit. With #, Azure Repos would link a work item of that number.
-func (j Job) subject(pullRequestID int) string {
-	const placeholder = "{prId}"
-	text := j.Settings.Agent.CommitMessage
-	if pullRequestID == 0 {
-		return strings.TrimSpace(strings.NewReplacer("!"+placeholder, "", "#"+placeholder, "", placeholder, "").Replace(text))
+// whyNoPrompt is the reason to skip a copilotPrompt that is set, or empty.
+func whyNoPrompt(ctx context.Context, w work) (string, error) {
+	if w.pullRequest.FromFork {
+		const reason = "the pull request comes from a fork, which the agent cannot push to"
+		w.repo.Log.Warn(errors.New("copilotPrompt was not run: " + reason))
+		return reason, nil
 	}
-	if !strings.Contains(text, placeholder) {
-		first, rest, _ := strings.Cut(text, "\n")
-		text = strings.TrimSpace(first + " !" + placeholder + "\n" + rest)
+	if w.target.StartedByPush {
+		message, err := triggerMessage(ctx, w.repo, w.target)
+		if err != nil {
+			return "", fmt.Errorf("find out whose commit started this build: %w", err)
+		}
+		if origin, _ := marker.ReadMessage(message); origin != "" {
+			return "the agent's own commit started this build", nil
+		}
 	}
-	return strings.ReplaceAll(text, placeholder, strconv.Itoa(pullRequestID))
+	if w.target.NoPush != nil || w.target.PullRequestID != 0 {
+		return "", nil
+	}
+	id, err := openProposal(ctx, w.repo, w.target.Ref)
+	if err != nil || id == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("pull request %d still waits with its last result", id), nil
+}
+
+// triggerMessage reads the message of the commit being built. A pull request's checkout lacks it.
+func triggerMessage(ctx context.Context, repo workspace.Repository, target Target) (string, error) {
+	if target.PullRequestID == 0 || target.NoPush != nil {
+		checkout, err := git.Open(ctx, target.Source.Dir, repo.Machine.Env, git.Remote{})
+		if err == nil {
+			commits, err := checkout.Log(ctx, "HEAD", 1)
+			if err != nil {
+				return "", err
+			}
+			return commits[0].Message, nil
+		} else if !errors.Is(err, git.ErrNoRepository) || target.NoPush != nil {
+			return "", err
+		}
+	}
+	commit, err := repo.Client.GetCommit(ctx, target.Commit)
+	return commit.Message, err
 }
 
 // copilotPrompt returns nil when the stage is skipped.
-func (j Job) copilotPrompt(ctx context.Context, w work, shop workshop) *command.Outcome {
-	end, skip := j.stage("copilotPrompt", w.noPrompt)
-	defer end()
-	if skip {
+func copilotPrompt(ctx context.Context, w work, session *edit.Session) *request.Result {
+	const stage = "copilotPrompt"
+	if w.noPrompt != "" {
+		w.repo.Log.Skip(stage, w.noPrompt)
 		return nil
 	}
-	prompt := j.Settings.Agent.Prompt
-	request := edit.Request{Origin: marker.PromptOrigin(prompt, w.target.Commit), Subject: j.subject(w.desk.PullRequest.ID), Text: prompt}
+	defer w.repo.Log.Group(stage)()
+	settings, pr := w.repo.Settings.Agent, w.pullRequest
+	prompt := edit.Request{
+		Origin:  marker.PromptOrigin(settings.Prompt, w.target.Commit),
+		Subject: edit.Subject(settings.CommitMessage, pr.ID), Text: settings.Prompt,
+	}
 	// Anyone who can read may open a pull request, and here nobody who may ask has looked at its text.
-	if pr := w.desk.PullRequest; pr.ID != 0 {
-		if allowed, _ := j.Trust.MayAsk(ctx, pr.Author); allowed {
-			request.Context = command.Describe(pr)
+	if pr.ID != 0 {
+		if allowed, _ := w.repo.Trust.MayAsk(ctx, pr.Author); allowed {
+			prompt.Context = request.Describe(pr)
 		}
 	}
-	return new(j.carryOut(ctx, shop, request))
+	change, err := session.CarryOut(ctx, prompt)
+	return &request.Result{Change: change, Err: err}
 }
 
-// carryOut does a request, unless an earlier run has pushed it.
-func (j Job) carryOut(ctx context.Context, shop workshop, request edit.Request) command.Outcome {
-	if change, found := shop.branch.Landed(ctx, request.Origin); found {
-		j.Host.Infof("An earlier run pushed this as %.8s.", change.Commit)
-		return command.Outcome{Change: change, Recovered: true}
-	}
-	change, err := shop.editor.Apply(ctx, shop.branch, request)
-	if err == nil {
-		j.Host.Infof("Files changed: %d.", len(change.Files))
-	}
-	return command.Outcome{Change: change, Err: err}
-}
-
-func (j Job) promptReport(prompted *command.Outcome, d delivery, repositoryURL string) Report {
+// promptReport puts the prompt's answer on the summary page, since it has no thread.
+func promptReport(log *host.Host, prompted *request.Result, d delivery, repositoryURL string) report.Report {
 	if prompted == nil {
-		return Report{}
+		return report.Report{}
+	} else if prompted.Err != nil {
+		return report.Failure(log, fmt.Errorf("carry out copilotPrompt: %w", prompted.Err))
 	}
-	if prompted.Err != nil {
-		return j.Failure(fmt.Errorf("carry out copilotPrompt: %w", prompted.Err))
+	change := prompted.Change
+	if err := d.rejected[change.Origin]; err != nil && len(d.pushed.Changes) > 0 {
+		return report.Failure(log, fmt.Errorf("push the change of copilotPrompt: %w", err))
 	}
-	if err := d.rejected[prompted.Change.Origin]; err != nil && len(d.pushed.Changes) > 0 {
-		return j.Failure(fmt.Errorf("push the change of copilotPrompt: %w", err))
+	if pushed, delivered := d.pushed.Changes[change.Origin]; delivered {
+		change = pushed
+	} else if !change.Recovered {
+		repositoryURL = ""
 	}
-	change, delivered := d.pushed.Changes[prompted.Change.Origin]
-	if !delivered {
-		change = prompted.Change
-		if !prompted.Recovered {
-			repositoryURL = ""
-		}
-	}
-	return Report{Sections: []string{"### copilotPrompt\n\n" + command.Report(change, repositoryURL)}}
+	return report.Section("### copilotPrompt\n\n" + change.Markdown(repositoryURL))
 }

@@ -3,58 +3,54 @@ package stages
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
+	"adoagent/internal/workspace"
 )
 
-// proposalPrefix starts the name of each branch that this prompt makes for this target.
-func (j Job) proposalPrefix(target string) string {
-	return "refs/heads/adoagent/" + marker.Digest(j.Settings.Agent.Prompt, target)[:8] + "-"
+// proposalPrefix starts the name of each branch that a prompt makes for a target.
+func proposalPrefix(prompt, target string) string {
+	return "refs/heads/adoagent/" + marker.Digest(prompt, target)[:8] + "-"
 }
 
-// openProposal is the id of the pull request that waits with this prompt's last result, or zero.
-func (j Job) openProposal(ctx context.Context, target string) (int, error) {
-	open, err := j.Service.PullRequests(ctx, azdo.Search{Target: target})
-	if at := slices.IndexFunc(open, func(pr azdo.PullRequest) bool { return strings.HasPrefix(pr.SourceBranch, j.proposalPrefix(target)) }); at >= 0 {
-		return open[at].ID, nil
+// openProposal is the id of the pull request that waits with the prompt's last result, or zero.
+func openProposal(ctx context.Context, repo workspace.Repository, target string) (int, error) {
+	open, err := repo.Client.PullRequests(ctx, azdo.Search{Target: target})
+	for _, pr := range open {
+		if strings.HasPrefix(pr.SourceBranch, proposalPrefix(repo.Settings.Agent.Prompt, target)) {
+			return pr.ID, nil
+		}
 	}
 	return 0, err
 }
 
-// propose takes the commits of a branch build through a pull request, as the branch's policy demands.
-func (j Job) propose(ctx context.Context, target Target, branch *edit.Branch) (pushed edit.Pushed, note string, err error) {
-	source := fmt.Sprintf("%s%.8s", j.proposalPrefix(target.Ref), branch.Base)
-	if id, err := j.openProposal(ctx, target.Ref); err != nil || id != 0 {
+// propose takes the commit of a branch build through a pull request, as the branch's policy demands.
+func propose(
+	ctx context.Context, repo workspace.Repository, target string, branch *edit.Branch,
+) (pushed edit.Pushed, note string, err error) {
+	settings := repo.Settings.Agent
+	source := fmt.Sprintf("%s%.8s", proposalPrefix(settings.Prompt, target), branch.Base)
+	if id, err := openProposal(ctx, repo, target); err != nil || id != 0 {
 		return pushed, fmt.Sprintf("Pull request %d waits with a result of this prompt, so nothing was pushed.", id), err
 	}
-	if earlier, err := j.Service.PullRequests(ctx, azdo.Search{Source: source, Ended: true}); err != nil {
+	if earlier, err := repo.Client.PullRequests(ctx, azdo.Search{Source: source, Ended: true}); err != nil {
 		return pushed, "", err
 	} else if len(earlier) > 0 {
-		return pushed, fmt.Sprintf("Pull request %d proposed this prompt's result for the same commit, and was %s, so nothing was pushed.", earlier[0].ID, earlier[0].Status), nil
+		const text = "Pull request %d proposed this prompt's result for the same commit, and was %s, so nothing was pushed."
+		return pushed, fmt.Sprintf(text, earlier[0].ID, earlier[0].Status), nil
 	}
 	origin := branch.Waiting()[0].Origin
 	branch.Divert(source, "")
 	if pushed, err = branch.Push(ctx); err != nil {
 		return pushed, "", err
 	}
-	pr, err := j.Service.CreatePullRequest(ctx, azdo.NewPullRequest{
-		Source: source, Target: target.Ref, Title: safetext.Line(j.subject(0), azdo.MaxTitle),
-		Description: j.Host.Secrets.Mask(describeProposal(pushed.Changes[origin])),
+	pr, err := repo.Client.CreatePullRequest(ctx, azdo.NewPullRequest{
+		Source: source, Target: target, Title: safetext.Line(edit.Subject(settings.CommitMessage, 0), azdo.MaxTitle),
+		Description: pushed.Changes[origin].Description(repo.Log.Secrets, ""),
 	})
-	return pushed, fmt.Sprintf("A policy protects %s, so the change is in pull request %d.", target.Ref, pr.ID), err
-}
-
-// describeProposal shortens the answer before the notes, which a reviewer can learn nowhere else.
-func describeProposal(change edit.Change) string {
-	notes := safetext.CommentWithin(change.Notes(), azdo.MaxDescription/2)
-	if notes != "" {
-		notes = "\n\n" + notes
-	}
-	return safetext.CommentWithin(change.Answer, azdo.MaxDescription-len(utf16.Encode([]rune(notes)))) + notes
+	return pushed, fmt.Sprintf("A policy protects %s, so the change is in pull request %d.", target, pr.ID), err
 }

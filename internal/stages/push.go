@@ -9,7 +9,9 @@ import (
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
 	"adoagent/internal/git"
+	"adoagent/internal/host"
 	"adoagent/internal/marker"
+	"adoagent/internal/report"
 	"adoagent/internal/safetext"
 )
 
@@ -25,112 +27,117 @@ type delivery struct {
 // causeFor says why a change is not in the branch.
 func (d delivery) causeFor(origin marker.Origin) error { return cmp.Or(d.rejected[origin], d.err) }
 
-func (j Job) commitAndPush(ctx context.Context, w work, branch *edit.Branch) (d delivery, report Report) {
-	if ctx.Err() != nil {
-		d.err = context.Cause(ctx)
+// commitAndPush takes nil for a run that has no commit.
+func commitAndPush(ctx context.Context, w work, branch *edit.Branch) (d delivery, _ report.Report) {
+	const stage = "Commit and push"
+	log := w.repo.Log
+	if d.err = context.Cause(ctx); d.err != nil {
 		if branch != nil {
-			d.err = j.keepAsPatch(ctx, branch, branch.Waiting(), d.err)
+			d.err = patches{log, branch}.keep(ctx, branch.Waiting(), d.err)
 		}
-		return d, j.Failure(d.err)
+		return d, report.Failure(log, d.err)
+	} else if branch == nil {
+		log.Skip(stage, "no file was changed")
+		return d, report.Report{}
 	}
-	end, skip := j.stage("Commit and push", skipUnless(branch != nil && len(branch.Waiting()) > 0, "no file was changed"))
-	defer end()
+	defer log.Group(stage)()
 	switch {
-	case skip:
-		return d, report
-	case j.Settings.Agent.DryRun:
-		j.Host.Infof("Dry run: %d commit(s) stay in the checkout.", len(branch.Waiting()))
-		if err := j.attachPatch(ctx, branch, branch.Waiting()); err != nil {
-			report = j.Issue(err)
-		}
-		return d, report
+	case w.repo.Settings.Agent.DryRun:
+		log.Infof("Dry run: %d commit(s) stay in the checkout.", len(branch.Waiting()))
+		return d, report.Issue(log, patches{log, branch}.attach(ctx, branch.Waiting()))
 	case w.target.NoPush != nil:
-		return d, j.Issue(j.keepAsPatch(ctx, branch, branch.Waiting(), fmt.Errorf("nothing was pushed: %w", w.target.NoPush)))
+		cause := fmt.Errorf("nothing was pushed: %w", w.target.NoPush)
+		return d, report.Issue(log, patches{log, branch}.keep(ctx, branch.Waiting(), cause))
 	}
-	return j.deliver(ctx, w.target, branch)
+	return deliver(ctx, w, branch)
 }
 
 // deliver pushes the waiting commits, and keeps as a patch each that does not arrive.
-func (j Job) deliver(ctx context.Context, target Target, branch *edit.Branch) (d delivery, report Report) {
-	branch.AfterRebase = func(ctx context.Context) error { return j.checkStillActive(ctx, target.PullRequestID) }
-	if d.err = j.checkStillActive(ctx, target.PullRequestID); d.err == nil {
+func deliver(ctx context.Context, w work, branch *edit.Branch) (d delivery, total report.Report) {
+	log, patches := w.repo.Log, patches{w.repo.Log, branch}
+	branch.AfterRebase = func(ctx context.Context) error { return checkStillActive(ctx, w) }
+	if d.err = checkStillActive(ctx, w); d.err == nil {
 		d.pushed, d.err = branch.Push(ctx)
 	}
 	var note string
-	if errors.Is(d.err, git.ErrPolicy) && target.PullRequestID == 0 {
-		d.pushed, note, d.err = j.propose(ctx, target, branch)
+	if errors.Is(d.err, git.ErrPolicy) && w.target.PullRequestID == 0 {
+		d.pushed, note, d.err = propose(ctx, w.repo, w.target.Ref, branch)
 	}
-	d.rejected, report = j.keepRejected(ctx, branch, d.pushed)
-	report.Commit = d.pushed.Tip
+	d.rejected, total = patches.keepRejected(ctx, d.pushed)
+	total.Commit = d.pushed.Tip
 	switch {
 	case errors.Is(d.err, edit.ErrRejected):
 		d.err = nil
 	case d.err != nil:
-		d.err = j.keepAsPatch(ctx, branch, branch.Waiting(), d.err)
-		return d, report.And(j.Failure(d.err))
+		d.err = patches.keep(ctx, branch.Waiting(), d.err)
+		return d, total.And(report.Failure(log, d.err))
 	case note != "":
-		j.Host.Print(note)
-		report.Sections = append(report.Sections, safetext.Comment(note))
+		log.Print(note)
+		total = total.And(report.Section(safetext.Comment(note)))
 		if len(branch.Waiting()) > 0 {
-			report = report.And(j.Issue(j.keepAsPatch(ctx, branch, branch.Waiting(), errors.New(note))))
+			total = total.And(report.Issue(log, patches.keep(ctx, branch.Waiting(), errors.New(note))))
 		}
-		return d, report
+		return d, total
 	}
 	if d.pushed.Tip != "" {
-		j.Host.Infof("Pushed %.8s to %s.", d.pushed.Tip, branch.Ref)
+		log.Infof("Pushed %.8s to %s.", d.pushed.Tip, branch.Ref)
 	} else if len(d.rejected) == 0 {
-		j.Host.Infof("%s has these changes already.", branch.Ref)
+		log.Infof("%s has these changes already.", branch.Ref)
 	}
-	return d, report
-}
-
-// keepRejected gives each rejected change its own patch and cause. The push has failed only if no change
-// arrived; otherwise the reply to each request reports its own failure.
-func (j Job) keepRejected(
-	ctx context.Context, branch *edit.Branch, pushed edit.Pushed,
-) (map[marker.Origin]error, Report) {
-	causes, report := map[marker.Origin]error{}, Report{}
-	for _, rejection := range pushed.Rejected {
-		cause := j.keepAsPatch(ctx, branch, []edit.Change{rejection.Change}, rejection.Err)
-		causes[rejection.Change.Origin] = cause
-		if len(pushed.Changes) == 0 {
-			report = report.And(j.Failure(cause))
-		}
-	}
-	return causes, report
+	return d, total
 }
 
 // checkStillActive keeps commits off a branch that will never be merged again.
-func (j Job) checkStillActive(ctx context.Context, pullRequestID int) error {
-	if pullRequestID == 0 {
+func checkStillActive(ctx context.Context, w work) error {
+	if w.target.PullRequestID == 0 {
 		return nil
 	}
-	pr, err := j.Service.GetPullRequest(ctx, pullRequestID)
+	pr, err := w.repo.Client.GetPullRequest(ctx, w.target.PullRequestID)
 	if err == nil && pr.Status != azdo.Active {
 		err = fmt.Errorf("pull request %d was %s meanwhile, so nothing was pushed", pr.ID, pr.Status)
 	}
 	return err
 }
 
-// keepAsPatch saves the commits that could not be pushed, and adds that to the cause.
-func (j Job) keepAsPatch(ctx context.Context, branch *edit.Branch, changes []edit.Change, cause error) error {
+// patches keeps the commits that are not pushed with the build.
+type patches struct {
+	log    *host.Host
+	branch *edit.Branch
+}
+
+// keepRejected gives each rejected change its own patch and cause. The push has failed only if no change arrived;
+// otherwise the reply to each request reports its own failure.
+func (p patches) keepRejected(ctx context.Context, pushed edit.Pushed) (map[marker.Origin]error, report.Report) {
+	causes, total := map[marker.Origin]error{}, report.Report{}
+	for _, rejection := range pushed.Rejected {
+		cause := p.keep(ctx, []edit.Change{rejection.Change}, rejection.Err)
+		causes[rejection.Change.Origin] = cause
+		if len(pushed.Changes) == 0 {
+			total = total.And(report.Failure(p.log, cause))
+		}
+	}
+	return causes, total
+}
+
+// keep attaches a patch, and adds that to the cause.
+func (p patches) keep(ctx context.Context, changes []edit.Change, cause error) error {
 	if len(changes) == 0 {
 		return cause
 	}
-	if err := j.attachPatch(ctx, branch, changes); err != nil {
+	if err := p.attach(ctx, changes); err != nil {
 		return errors.Join(cause, err)
 	}
 	return fmt.Errorf("%w\nThe work is kept as %s in the build's adoagent artifact; apply it with git am --keep-cr",
 		cause, patchName(changes))
 }
 
-// attachPatch also runs after a cancellation.
-func (j Job) attachPatch(ctx context.Context, branch *edit.Branch, changes []edit.Change) error {
-	patch, err := branch.Patch(context.WithoutCancel(ctx), changes)
+// attach also runs after a cancellation.
+func (p patches) attach(ctx context.Context, changes []edit.Change) error {
+	patch, err := p.branch.Patch(context.WithoutCancel(ctx), changes)
 	if err != nil {
 		return fmt.Errorf("save the commits as a patch: %w", err)
 	}
-	return j.Host.Attach(patchName(changes), patch)
+	return p.log.Attach(patchName(changes), patch)
 }
 
 func patchName(changes []edit.Change) string {

@@ -2,55 +2,130 @@ package stages
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"adoagent/internal/azdo"
+	"adoagent/internal/edit"
+	"adoagent/internal/parallel"
+	"adoagent/internal/report"
+	"adoagent/internal/workspace"
 )
 
-const concurrentLooks = 16
+// concurrentScans is how many pull requests' threads a sweep reads at once.
+const concurrentScans = 16
 
-// Sweep serves the requests on every active pull request, or on one.
-func (j Job) Sweep(ctx context.Context, only int) (report Report) {
-	pulls, err := j.activePullRequests(ctx, only)
+// Sweep serves the requests on every active pull request, or on the one that pullRequestId names.
+func Sweep(ctx context.Context, repo workspace.Repository, step string) (total report.Report) {
+	pulls, err := activePullRequests(ctx, repo.Client, repo.Settings.PullRequestID)
 	if err != nil {
-		return j.Failure(err)
+		return report.Failure(repo.Log, err)
 	}
 	slices.Reverse(pulls)
-	works, errs := make([]work, len(pulls)), make([]error, len(pulls))
-	var looks errgroup.Group
-	looks.SetLimit(concurrentLooks)
-	for i, pr := range pulls {
-		looks.Go(func() error { works[i], errs[i] = j.look(ctx, pr); return nil })
+	type scanned struct {
+		work work
+		err  error
 	}
-	_ = looks.Wait() // The errors are in errs.
+	scans := parallel.Map(concurrentScans, pulls, func(pr azdo.PullRequest) scanned {
+		w, err := scanPullRequest(ctx, repo.For(fmt.Sprint("PR ", pr.ID)), pr, step)
+		return scanned{w, err}
+	})
 	served := 0
-	for i, pr := range pulls {
+	for i, scan := range scans {
 		if ctx.Err() != nil {
-			return report.And(j.Failure(context.Cause(ctx)))
+			return total.And(report.Failure(repo.Log, context.Cause(ctx)))
 		}
-		job := j
-		job.Host = j.Host.For(fmt.Sprint("PR ", pr.ID))
-		if errs[i] != nil {
-			report = report.And(job.Issue(errs[i]))
-		} else if !works[i].scan.Empty() {
+		total = total.And(report.Issue(scan.work.repo.Log, scan.err))
+		if !scan.work.scan.Empty() {
 			served++
-			report = report.And(Report{Sections: []string{fmt.Sprintf("## [Pull request %d](%s)", pr.ID, pr.URL())}}, job.serveLooked(ctx, works[i]))
+			heading := report.Section(fmt.Sprintf("## [Pull request %d](%s)", pulls[i].ID, pulls[i].URL()))
+			total = total.And(heading, serve(ctx, scan.work))
 		}
 	}
-	j.Host.Infof("Active pull requests: %d. With something to do: %d.", len(pulls), served)
-	return report
+	repo.Log.Infof("Active pull requests: %d. With something to do: %d.", len(pulls), served)
+	return total
 }
 
-func (j Job) activePullRequests(ctx context.Context, only int) ([]azdo.PullRequest, error) {
+func activePullRequests(ctx context.Context, client *azdo.Client, only int) ([]azdo.PullRequest, error) {
 	if only == 0 {
-		return j.Service.PullRequests(ctx, azdo.Search{})
+		return client.PullRequests(ctx, azdo.Search{})
 	}
-	pr, err := j.Service.GetPullRequest(ctx, only)
+	pr, err := client.GetPullRequest(ctx, only)
 	if err != nil || pr.Status != azdo.Active {
 		return nil, err
 	}
 	return []azdo.PullRequest{pr}, nil
+}
+
+// ServeRequests sees to the requests on one pull request, outside any build of it.
+func ServeRequests(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) report.Report {
+	w, err := scanPullRequest(ctx, repo, pr, step)
+	if err != nil || w.scan.Empty() {
+		return report.Issue(repo.Log, err)
+	}
+	return serve(ctx, w)
+}
+
+// RunOn carries out the prompt and the requests on one pull request, in a clone of its branch.
+func RunOn(ctx context.Context, repo workspace.Repository, id int, step string) report.Report {
+	pr, err := repo.Client.GetPullRequest(ctx, id)
+	switch {
+	case err != nil:
+	case pr.Status != azdo.Active:
+		err = fmt.Errorf("pull request %d is %s: name an active one", id, pr.Status)
+	case repo.Settings.Agent.Prompt == "":
+		return ServeRequests(ctx, repo, pr, step)
+	case pr.FromFork:
+		err = fmt.Errorf("pull request %d comes from a fork, which the agent cannot push to", id)
+	default:
+		return runInClone(ctx, repo, pr, Target{Step: step})
+	}
+	return report.Failure(repo.Log, err)
+}
+
+// scanPullRequest makes a single request for a pull request on which nothing is asked.
+func scanPullRequest(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) (work, error) {
+	w := work{repo: repo, target: Target{PullRequestID: pr.ID, Scope: RequestsOnly, Step: step}}
+	threads, err := repo.Client.Threads(ctx, pr.ID)
+	if err != nil {
+		return w, err
+	}
+	return w.on(ctx, pr, threads), nil
+}
+
+// serve runs a branch's code only where someone who may ask has asked for a change.
+func serve(ctx context.Context, w work) report.Report {
+	if w.scan.HasEdits() {
+		return runInClone(ctx, w.repo, w.pullRequest, w.target)
+	}
+	if w.scan.HasWork() {
+		// The list of pull requests cuts descriptions short.
+		whole, err := w.repo.Client.GetPullRequest(ctx, w.pullRequest.ID)
+		if err != nil {
+			return report.Issue(w.repo.Log, err)
+		}
+		w.pullRequest = whole
+	}
+	_, scanned := threadScan(ctx, w, w.newRunner(nil))
+	return scanned
+}
+
+// runInClone walks the stages in a temporary clone of a pull request's branch. Of the target, only its scope and its
+// step count.
+func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
+	checkout, clone, err := repo.Clone(ctx, pr.Repository.URL)
+	if err != nil {
+		return report.Failure(repo.Log, err)
+	}
+	tip, err := clone.FetchBranch(ctx, pr.SourceBranch, edit.HistoryDepth)
+	if err == nil {
+		err = clone.Checkout(ctx, tip)
+	}
+	if err != nil {
+		err = fmt.Errorf("check out %s: %w", pr.SourceBranch, err)
+		return report.Failure(repo.Log, errors.Join(err, checkout.Close(ctx, false)))
+	}
+	target = Target{PullRequestID: pr.ID, Source: checkout.Source, Scope: target.Scope, Step: target.Step, elsewhere: true}
+	return run(ctx, repo, target, checkout)
 }

@@ -19,14 +19,14 @@ var buildAccount = regexp.MustCompile(`(?i)^Build\\[0-9a-f-]{36}$`)
 // Policy answers for one repository, and asks the service once for each person. It is safe for
 // concurrent use.
 type Policy struct {
-	service *azdo.Client
+	client  *azdo.Client
 	allowed []string
 	lookups sync.Map // From an identity's id to a func() (bool, error).
 }
 
 // New obeys recent pushers, and the allowed ids and sign-in names; "*" allows everyone.
-func New(service *azdo.Client, allowed []string) *Policy {
-	return &Policy{service: service, allowed: allowed}
+func New(client *azdo.Client, allowed []string) *Policy {
+	return &Policy{client: client, allowed: allowed}
 }
 
 // MayAsk reports whether the person may steer a model that can push. Display names never count,
@@ -38,14 +38,14 @@ func (p *Policy) MayAsk(ctx context.Context, person azdo.Identity) (bool, error)
 		return true, nil
 	}
 	lookup, _ := p.lookups.LoadOrStore(person.ID, sync.OnceValues(func() (bool, error) {
-		return p.service.HasPushedBranch(ctx, person, time.Now().AddDate(-1, 0, 0))
+		return p.client.HasPushedBranch(ctx, person, time.Now().AddDate(-1, 0, 0))
 	}))
 	return lookup.(func() (bool, error))()
 }
 
 // IsSelf reports whether the identity is this run's.
 func (p *Policy) IsSelf(ctx context.Context, who azdo.Identity) (bool, error) {
-	self, err := p.service.SelfID(ctx)
+	self, err := p.client.SelfID(ctx)
 	return err == nil && self == who.ID, err
 }
 

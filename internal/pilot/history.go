@@ -1,0 +1,98 @@
+package pilot
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"adoagent/internal/azdo"
+	"adoagent/internal/marker"
+	"adoagent/internal/safetext"
+	"adoagent/internal/trust"
+	"adoagent/internal/workspace"
+)
+
+const maxDiscussion = 60_000
+
+// history tells how an item came to be asked for.
+type history struct {
+	updates []azdo.ItemUpdate
+	// tagged added the tag. attempt is that, or a later save that took off pilot-failed or pilot-done.
+	tagged, attempt azdo.ItemUpdate
+}
+
+func readHistory(ctx context.Context, repo workspace.Repository, id int) (h history, err error) {
+	h.updates, err = repo.Client.ItemUpdates(ctx, id)
+	tag := repo.Settings.WorkItems.Tag
+	for _, update := range h.updates {
+		removed := func(tag string) bool { return update.TagsBefore.Has(tag) && !update.TagsAfter.Has(tag) }
+		if update.TagsAfter.Has(tag) && !update.TagsBefore.Has(tag) {
+			h.tagged, h.attempt = update, update
+		} else if removed(tagFailed) || removed(tagDone) {
+			h.attempt = update
+		}
+	}
+	return h, err
+}
+
+// noted reports whether this attempt has had its comment on an event.
+func (h history) noted(event string) bool {
+	return slices.ContainsFunc(h.updates, func(u azdo.ItemUpdate) bool {
+		return strings.Contains(u.Comment, marker.ItemNote(event, h.attempt.Rev))
+	})
+}
+
+// trustedText is the item as it stood when it was tagged, with the later edits of people who may ask.
+func (h history) trustedText(ctx context.Context, policy *trust.Policy, item azdo.WorkItem) (azdo.WorkItem, error) {
+	var kept []azdo.ItemUpdate
+	for _, update := range h.updates {
+		if update.Rev > h.tagged.Rev && update.ChangesTextOf(item) {
+			if allowed, err := policy.MayAsk(ctx, update.By); err != nil {
+				return item, err
+			} else if !allowed {
+				continue
+			}
+		}
+		kept = append(kept, update)
+	}
+	return item.WithTextOf(kept), nil
+}
+
+// discussion leaves out our own notes, and what people who may not ask have written or edited since
+// the item was tagged.
+func (h history) discussion(ctx context.Context, repo workspace.Repository, id int) (string, error) {
+	comments, err := repo.Client.ItemComments(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	for _, comment := range comments {
+		allowed := !marker.HasItemNote(comment.Text)
+		for _, person := range []azdo.Identity{comment.Author, comment.LastEditor} {
+			if allowed && !comment.Changed.Before(h.tagged.When) {
+				if allowed, err = repo.Trust.MayAsk(ctx, person); err != nil {
+					return "", err
+				}
+			}
+		}
+		if allowed {
+			fmt.Fprintf(&text, "%s wrote:\n%s\n\n", comment.Author.DisplayName, comment.Text)
+		}
+	}
+	return safetext.Tail(text.String(), maxDiscussion), nil
+}
+
+// pullRequest picks this attempt's from those of the item's branch, newest first. One that ended
+// before the attempt was asked for is an earlier attempt's.
+func (h history) pullRequest(all []azdo.PullRequest) (azdo.PullRequest, bool) {
+	for _, pr := range all {
+		if pr.Status == azdo.Active {
+			return pr, true
+		}
+	}
+	if len(all) > 0 && all[0].Closed.After(h.attempt.When) {
+		return all[0], true
+	}
+	return azdo.PullRequest{}, false
+}

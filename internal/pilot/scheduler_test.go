@@ -1,0 +1,72 @@
+package pilot
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"adoagent/internal/azdo"
+	"adoagent/internal/config"
+)
+
+func TestAnItemAndAPullRequestOfOneNumberArePostponedApart(t *testing.T) {
+	s := newScheduler(1)
+	s.postpone(subject{pullRequest: 7})
+	assert.True(t, s.isPostponed(subject{pullRequest: 7}))
+	assert.False(t, s.isPostponed(subject{item: 7}))
+	assert.False(t, s.isPostponed(subject{}))
+}
+
+func TestWaitsDoubleUpToAnHour(t *testing.T) {
+	s, item := newScheduler(1), subject{item: 7}
+	s.firstWait = 20 * time.Minute
+	for _, want := range []time.Duration{20 * time.Minute, 40 * time.Minute, time.Hour, time.Hour} {
+		s.postpone(item)
+		assert.WithinDuration(t, time.Now().Add(want), s.postponed[item].until, time.Minute)
+	}
+	assert.True(t, s.isHinted(7), "it is tried again also without polling")
+}
+
+func TestWhenASetbackHoldsUpAllItems(t *testing.T) {
+	for name, c := range map[string]struct {
+		before func(*scheduler)
+		whose  blame
+		want   bool
+	}{
+		"the first":            {func(*scheduler) {}, blameUnknown, false},
+		"a fault of set-up":    {func(*scheduler) {}, blameSetup, true},
+		"the same item again":  {func(s *scheduler) { s.setBack(2, blameUnknown) }, blameUnknown, false},
+		"a second item":        {func(s *scheduler) { s.setBack(1, blameUnknown) }, blameUnknown, true},
+		"a success in between": {func(s *scheduler) { s.setBack(1, blameUnknown); s.gotThrough() }, blameUnknown, false},
+	} {
+		s := newScheduler(1)
+		c.before(s)
+		assert.Equal(t, c.want, s.setBack(2, c.whose), name)
+		assert.Equal(t, c.want, s.isPostponed(subject{}), name)
+	}
+}
+
+func TestRoomForMoreItems(t *testing.T) {
+	fresh, old := &azdo.PullRequest{Created: time.Now()}, &azdo.PullRequest{Created: time.Now().Add(-2 * time.Hour)}
+	for name, c := range map[string]struct {
+		mode     string
+		pipeline int
+		claimed  progress
+		want     int
+	}{
+		"a merge is awaited":      {config.Sequential, 0, progress{open: fresh}, 0},
+		"but not for ever":        {config.Sequential, 0, progress{open: old}, 1},
+		"another worker has one":  {config.Sequential, 0, progress{working: true}, 0},
+		"parallel waits for none": {"parallel", 0, progress{working: true}, 2},
+		"a run takes a place":     {"parallel", 7, progress{working: true, inRun: true}, 1},
+	} {
+		settings := config.Settings{
+			WorkItems: config.WorkItems{Execution: c.mode, MaxConcurrent: 2, WaitForMerge: true, PullRequestTimeout: time.Hour},
+			Service:   config.Service{PipelineID: c.pipeline},
+		}
+		var l load
+		l.add(c.claimed, settings.WorkItems)
+		assert.Equal(t, c.want, l.room(settings), name)
+	}
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"adoagent/internal/safetext"
+)
+
+// Review is a review that is free of secrets and terminal codes. It is the JSON format too.
+type Review struct {
+	Complete  bool       `json:"complete"`
+	Error     string     `json:"error,omitempty"`
+	Summary   string     `json:"summary"`
+	Findings  []Finding  `json:"findings"`
+	HeldBack  int        `json:"heldBack"`
+	Omissions []Omission `json:"omissions"`
+}
+
+// Finding is one of its findings.
+type Finding struct {
+	Severity string `json:"severity"`
+	Title    string `json:"title"`
+	Body     string `json:"body"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	EndLine  int    `json:"endLine,omitempty"`
+	// Removed is set when the lines are those of the base.
+	Removed    bool   `json:"removed,omitempty"`
+	Code       string `json:"code,omitempty"`
+	Suggestion string `json:"suggestion,omitempty"`
+	// Placed is set when File is a file of the change, and not just the model's word.
+	Placed bool `json:"-"`
+}
+
+// Omission is a file that the model did not see in full.
+type Omission struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Write prints the review as text, json or sarif.
+func (r Review) Write(out io.Writer, format, version string) (err error) {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	switch format {
+	case "json":
+		err = encoder.Encode(r)
+	case "sarif":
+		err = encoder.Encode(r.sarif(version))
+	default:
+		_, err = io.WriteString(out, safetext.Log(r.text()))
+	}
+	if err != nil {
+		return fmt.Errorf("print the review: %w", err)
+	}
+	return nil
+}
+
+func (r Review) text() string {
+	var out strings.Builder
+	paragraph := func(indent, text string) {
+		if text = strings.TrimRight(text, "\n"); text != "" {
+			fmt.Fprintf(&out, "%s%s\n\n", indent, strings.ReplaceAll(text, "\n", "\n"+indent))
+		}
+	}
+	for _, f := range r.Findings {
+		where := f.File
+		if f.Line > 0 {
+			where += fmt.Sprint(":", f.Line)
+		}
+		paragraph("", strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", where, f.Severity, f.Title), ": "))
+		paragraph("    ", f.Code)
+		paragraph("  ", f.Body)
+		if f.Suggestion != "" {
+			out.WriteString("  Suggestion:\n")
+			paragraph("    ", f.Suggestion)
+		}
+	}
+	if len(r.Omissions) > 0 {
+		out.WriteString("Not read, or not in full:\n")
+		for _, omission := range r.Omissions {
+			fmt.Fprintf(&out, "  %s: %s\n", omission.File, omission.Reason)
+		}
+		out.WriteString("\n")
+	}
+	paragraph("", r.Summary)
+	if !r.Complete {
+		out.WriteString("The review failed or is incomplete. ")
+	}
+	fmt.Fprintf(&out, "Findings: %d. Below --min-severity: %d.\n", len(r.Findings), r.HeldBack)
+	return out.String()
+}

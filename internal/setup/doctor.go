@@ -1,0 +1,221 @@
+// Package setup checks that a repository, its identity and this machine are set up for the settings.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"adoagent/internal/azdo"
+	"adoagent/internal/config"
+	"adoagent/internal/copilot"
+	"adoagent/internal/git"
+	"adoagent/internal/host"
+	"adoagent/internal/llm"
+	"adoagent/internal/proc"
+	"adoagent/internal/provider"
+	"adoagent/internal/report"
+	"adoagent/internal/safetext"
+	"adoagent/internal/workspace"
+)
+
+const (
+	tinyQuestion = "This is a connection check. Answer with the one word: ready"
+	checkTimeout = 3 * time.Minute
+)
+
+// checkup gathers the doctor's lines.
+type checkup struct {
+	repo   workspace.Repository
+	lines  []string
+	failed int
+}
+
+func (c *checkup) say(state, name, detail string) {
+	line := strings.TrimSuffix(fmt.Sprintf("%-12s%s: %s", state, name, strings.ReplaceAll(detail, "\n", " ")), ": ")
+	c.lines = append(c.lines, c.repo.Log.Secrets.Clean(line))
+	if state == "FAILED" {
+		c.failed++
+		c.repo.Log.Error(errors.New(name + ": " + detail))
+	} else {
+		c.repo.Log.Print(line)
+	}
+}
+
+func (c *checkup) note(name string, needed bool, err error) bool {
+	switch {
+	case err == nil:
+		c.say("ok", name, "")
+	case needed:
+		c.say("FAILED", name, c.repo.Log.Describe(err))
+	default:
+		c.say("not needed", name, "these settings can do without it; "+c.repo.Log.Describe(err))
+	}
+	return err == nil
+}
+
+func (c *checkup) skip(name, reason string) { c.say("not checked", name, reason) }
+
+// Doctor runs every check, and changes nothing in Azure DevOps or the checkout.
+func Doctor(ctx context.Context, repo workspace.Repository, needs Needs, pullRequestID int) report.Report {
+	c := &checkup{repo: repo}
+	remoteURL := ""
+	switch {
+	case needs.NoRepository == nil:
+		remoteURL = c.checkRepository(ctx, needs, pullRequestID)
+	case needs.Repository:
+		c.note("Token", true, needs.NoRepository)
+		c.skip("Permissions", "there is no token to check them with")
+	default:
+		c.skip("Azure DevOps, its token and permissions", repo.Log.Describe(needs.NoRepository))
+	}
+	c.checkGit(ctx, needs, remoteURL)
+	throughCopilot := repo.Settings.Model.Provider == config.Copilot
+	c.checkCopilot(ctx, needs.Copilot || needs.Model && throughCopilot)
+	if throughCopilot {
+		c.skip("Model", "none of your own is set; a review needs one, or the provider copilot")
+	} else {
+		c.note(strings.TrimSpace("Model "+repo.Settings.Model.Name), needs.Model, c.askModel(ctx))
+	}
+	result := report.Section("### Doctor\n\n" + safetext.Block("", strings.Join(c.lines, "\n")))
+	if ctx.Err() != nil {
+		return result.And(report.Failure(repo.Log, context.Cause(ctx)))
+	} else if c.failed > 0 {
+		result.Result = host.Failed
+	}
+	repo.Log.Infof("Checks that failed: %d.", c.failed)
+	return result
+}
+
+// checkRepository returns the repository's address, if that could be read.
+func (c *checkup) checkRepository(ctx context.Context, needs Needs, pullRequestID int) string {
+	self, err := c.repo.Client.SelfID(ctx)
+	c.note("Token", true, err)
+	repository, err := c.repo.Client.GetRepository(ctx)
+	if !c.note("Read the repository", true, err) {
+		c.skip("The other permissions", "the repository could not be read")
+		return ""
+	}
+	if pullRequestID != 0 {
+		_, _, err := c.repo.ReadPullRequest(ctx, pullRequestID)
+		c.note(fmt.Sprint("Read pull request ", pullRequestID), true, err)
+	}
+	_, err = c.repo.Client.HasPushedBranch(ctx,
+		azdo.Identity{ID: cmp.Or(self, repository.ID), DisplayName: "this identity"}, time.Now().AddDate(0, 0, -1))
+	c.note("Read pushes", needs.Comments, err)
+	c.checkPermission(ctx, needs.Comments, repository.ContributeToPullRequests())
+	c.checkPermission(ctx, needs.Pushes, repository.Contribute())
+	c.checkPermission(ctx, needs.Branches, repository.CreateBranch())
+	onArea, err := c.repo.Client.AreaPermissions(ctx, c.repo.Settings.WorkItems.AreaPath)
+	if !c.note("Read the work item areas", needs.WorkItems, err) {
+		c.skip("View and edit work items", "the area could not be read")
+	}
+	for _, permission := range append(onArea, repository.CreateTags()) {
+		c.checkPermission(ctx, needs.WorkItems, permission)
+	}
+	scopes := "Work Items (Read & write)"
+	if id := c.repo.Settings.Service.PipelineID; id != 0 {
+		c.checkPermission(ctx, true, repository.QueueBuilds(id))
+		scopes += " and Build (Read & execute)"
+	}
+	if c.repo.Client.Credential.Personal && needs.WorkItems {
+		c.skip("The token's write scopes", "make sure that it has "+scopes)
+	}
+	c.skip("Single branches", "their own permissions and policies may still refuse a push")
+	return repository.URL
+}
+
+func (c *checkup) checkPermission(ctx context.Context, needed bool, p azdo.Permission) {
+	who := "the build service"
+	if c.repo.Client.Credential.Personal {
+		who = "the token's owner"
+	}
+	switch granted, err := c.repo.Client.Has(ctx, p); {
+	case err != nil:
+		c.skip(p.Name, fmt.Sprintf("%v; look it up for %s in %s", err, who, p.Page))
+	case granted:
+		c.note(p.Name, needed, nil)
+	default:
+		c.note(p.Name, needed, fmt.Errorf("in %s, allow %q for %s", p.Page, p.Name, who))
+	}
+}
+
+func (c *checkup) checkGit(ctx context.Context, needs Needs, remoteURL string) {
+	var remote git.Remote
+	if remoteURL != "" {
+		remote = c.repo.Remote(remoteURL)
+	}
+	store, err := c.repo.Machine.NewStore(ctx, "", remote)
+	version := ""
+	if err == nil {
+		defer store.Close()
+		version, err = store.Version(ctx)
+	}
+	if !c.note(cmp.Or(version, "git"), true, err) || remoteURL == "" {
+		c.skip("git reaches the remote", "that takes git, and a repository that can be read")
+		return
+	}
+	c.note("git reaches the remote", true, store.TryFetch(ctx))
+	c.note("git may open a push", needs.Pushes, store.TryPush(ctx))
+}
+
+func (c *checkup) checkCopilot(ctx context.Context, needed bool) {
+	env := c.repo.Machine.WithoutCredentials(c.repo.Machine.Env)
+	if _, err := env.LookPath("copilot"); err != nil && !needed {
+		c.skip("Copilot CLI", "it is not on PATH, and these settings do not need it; the first request installs it with npm")
+		return
+	}
+	cli, err := provider.For(c.repo).CopilotCLI(ctx, env)
+	if !c.note("Copilot CLI", needed, err) {
+		c.skip("Copilot CLI answers", "there is no CLI to ask")
+		return
+	}
+	c.note("Copilot CLI answers", needed, c.askCopilot(ctx, cli, env))
+}
+
+func withCheckTimeout(ctx context.Context) (context.Context, func()) {
+	return context.WithTimeoutCause(ctx, checkTimeout,
+		fmt.Errorf("no answer came in %s: check the address and the proxy", checkTimeout))
+}
+
+// askCopilot asks in an empty folder, so that no code is sent.
+func (c *checkup) askCopilot(ctx context.Context, cli copilot.CLI, env proc.Env) error {
+	if err := c.repo.Settings.SignInProblem(); err != nil {
+		return err
+	}
+	ctx, cancel := withCheckTimeout(ctx)
+	defer cancel()
+	options, err := provider.For(c.repo).CopilotOptions(ctx, env)
+	if err != nil {
+		return err
+	}
+	if options.Dir, err = os.MkdirTemp(c.repo.Machine.TempDir, "adoagent-doctor-"); err != nil {
+		return fmt.Errorf("make a temporary folder: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(options.Dir) }()
+	// Extra flags could widen the access.
+	options.Access, options.ExtraArgs, options.OnStep = copilot.ReadOnly, nil, func(string) {}
+	conversation, err := cli.Start(options)
+	if err != nil {
+		return err
+	}
+	defer conversation.Close()
+	_, err = conversation.Ask(ctx, tinyQuestion)
+	return err
+}
+
+func (c *checkup) askModel(ctx context.Context) error {
+	model, release, err := provider.For(c.repo).Reviewer(ctx, nil)
+	defer release()
+	if err != nil {
+		return err
+	}
+	ctx, cancel := withCheckTimeout(ctx)
+	defer cancel()
+	_, err = model.Complete(ctx, llm.Request{System: "Be brief.", Prompt: tinyQuestion})
+	return err
+}

@@ -1,0 +1,42 @@
+package trust
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"adoagent/internal/azdo"
+	"adoagent/internal/marker"
+	"adoagent/internal/sim"
+	"adoagent/internal/transport"
+)
+
+func TestWhoMayAskAndWhoseMarkerCounts(t *testing.T) {
+	server, err := sim.Start(t.Context(), sim.Options{})
+	require.NoError(t, err)
+	defer server.Close()
+	server.AddPushRecord(server.Contributor, "main", time.Now())
+	former, allowed := server.AddIdentity("Former", 0), server.AddIdentity("Allowed", 0)
+	server.AddPushRecord(former, "main", time.Now().AddDate(-1, 0, -1))
+	address := azdo.Address{CollectionURL: server.CollectionURL(), Project: sim.ProjectID, Repository: sim.RepositoryID}
+	client := azdo.New(address, azdo.Credential{Token: azdo.FixedToken(server.Contributor.Token)}, transport.Network{}, nil)
+	policy := New(client, []string{strings.ToUpper(allowed.UniqueName), server.Reader.DisplayName})
+
+	for who, want := range map[sim.Identity]struct{ mayAsk, believed bool }{
+		server.Contributor: {true, true}, allowed: {true, true}, server.BuildService: {false, true},
+		server.Reader: {false, false}, former: {false, false},
+	} {
+		person := azdo.Identity{ID: who.ID, DisplayName: who.DisplayName, SignInName: who.UniqueName, Descriptor: who.Descriptor}
+		mayAsk, err := policy.MayAsk(t.Context(), person)
+		require.NoError(t, err)
+		assert.Equal(t, want.mayAsk, mayAsk, who.DisplayName)
+
+		comment := azdo.Comment{Author: person, Text: marker.Marker{Note: &marker.Note{}}.Stamp("Text")}
+		read, err := policy.Read(t.Context(), azdo.Thread{Comments: []azdo.Comment{comment}})
+		require.NoError(t, err)
+		assert.Equal(t, want.believed, read[0].Marker != nil, who.DisplayName)
+	}
+}
