@@ -84,7 +84,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, c *call) {
 	case c.Op == "":
 		unknownf("%s", c.Request).write(w)
 	case c.gitPath != "":
-		s.serveGit(w, r, c)
+		s.serveGit(w, c)
 	default:
 		s.serveREST(w, c)
 	}

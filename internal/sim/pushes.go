@@ -47,14 +47,9 @@ func (s *Server) recordPush(who Identity, date time.Time, updates ...RefUpdate) 
 // absorbPush records how the refs moved, and brings the pull requests up to
 // date. The caller holds refsMu.
 func (s *Server) absorbPush(who Identity) error {
-	out, err := s.Git("for-each-ref", "--format=%(refname) %(objectname)")
+	refs, err := s.readRefs()
 	if err != nil {
 		return err
-	}
-	refs := map[string]string{}
-	for line := range strings.Lines(out) {
-		name, id, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		refs[name] = id
 	}
 
 	s.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"os/exec"
@@ -18,6 +19,21 @@ const (
 	branchRefs  = "refs/heads/"
 	bareDirName = "repository.git"
 )
+
+// gitConfig turns off housekeeping, which costs time and which readRefs could not follow. The commits of
+// fast-import stay packed, since unpacking them takes a further process.
+const gitConfig = `[uploadpack]
+allowFilter
+allowAnySHA1InWant
+[receive]
+autogc = false
+[fastimport]
+unpackLimit = 0
+[pack]
+threads = 1
+[core]
+fsync = none
+`
 
 // Change is a commit to make and push.
 type Change struct {
@@ -65,12 +81,25 @@ func (s *Server) git(stdin []byte, env []string, args ...string) (string, error)
 func (s *Server) Git(args ...string) (string, error) { return s.git(nil, nil, args...) }
 
 func (s *Server) initRepository() error {
-	const config = "[http]\nreceivepack\n[uploadpack]\nallowFilter\nallowAnySHA1InWant\n[receive]\nautogc = false\n[core]\nfsync = none\n"
-	if err := os.WriteFile(filepath.Join(s.root, ".gitconfig"), []byte(config), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(s.root, ".gitconfig"), []byte(gitConfig), 0o600); err != nil {
 		return err
 	}
 	_, err := s.Git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
 	return err
+}
+
+// readRefs reads the refs from their files, which is much quicker than starting git. Nothing packs them.
+func (s *Server) readRefs() (map[string]string, error) {
+	bare, refs := os.DirFS(filepath.Join(s.root, bareDirName)), map[string]string{}
+	err := fs.WalkDir(bare, "refs", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		id, err := fs.ReadFile(bare, name)
+		refs[name] = strings.TrimSpace(string(id))
+		return err
+	})
+	return refs, err
 }
 
 // fullRef takes a name without "refs/" for a branch.

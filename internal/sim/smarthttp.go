@@ -8,13 +8,17 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/cgi"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+)
+
+const (
+	protocolV2  = "version=2"
+	flushPacket = "0000"
 )
 
 func gitOp(c *call) Op {
@@ -31,70 +35,104 @@ func gitOp(c *call) Op {
 	return ""
 }
 
-func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, c *call) {
+func (s *Server) serveGit(w http.ResponseWriter, c *call) {
 	f := s.checkScope(c)
 	if f == nil && (c.Op == OpGitPushRefs || c.Op == OpGitPush) {
 		f = c.who.need(Contribute)
 	}
-	switch {
-	case f != nil:
+	if f != nil {
 		// Git shows a plain-text body as "remote:" lines.
 		http.Error(w, f.message, f.status)
-	case c.Op == OpGitPush:
-		if err := s.receivePush(w, r, c); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-		}
-	default:
-		s.runBackend(w, r, c)
+		return
 	}
-}
-
-func (s *Server) runBackend(w http.ResponseWriter, r *http.Request, c *call) {
-	// CGI takes no chunked body, which git sends for large packs.
-	r = r.Clone(r.Context())
-	r.URL.Path, r.URL.RawPath = "/"+bareDirName+"/"+c.gitPath, ""
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(c.Body)), int64(len(c.Body)), nil
-	backend := cgi.Handler{
-		Path: s.gitPath, Args: []string{"http-backend"}, Dir: s.root, Stderr: io.Discard,
-		Env: append(s.gitEnv(), "GIT_PROJECT_ROOT="+s.root, "GIT_HTTP_EXPORT_ALL=1", "GIT_PROTOCOL="+c.Header.Get("Git-Protocol")),
+	contentType, answer, err := s.answerGit(c)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
 	}
-	backend.ServeHTTP(w, r)
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Cache-Control", "no-cache")
+	_, _ = io.WriteString(w, answer)
 }
 
-// heldWriter keeps a push's report back until the REST state shows the push.
-type heldWriter struct {
-	http.ResponseWriter
-	body bytes.Buffer
+// answerGit follows gitprotocol-http(5). It starts upload-pack and receive-pack itself, because
+// git http-backend would add two processes to each of the tests' many thousand requests.
+func (s *Server) answerGit(c *call) (contentType, answer string, err error) {
+	protocol := c.Header.Get("Git-Protocol")
+	if service := c.Query.Get("service"); c.Method == http.MethodGet {
+		answer, err = s.advertise(service, protocol)
+		return "application/x-" + service + "-advertisement", answer, err
+	}
+	body, err := gitBody(c)
+	if err != nil {
+		return "", "", err
+	}
+	if c.Op == OpGitPush {
+		answer, err = s.receivePush(c.who, protocol, body)
+	} else {
+		answer, err = s.runService("git-upload-pack", protocol, body)
+	}
+	return "application/x-" + c.gitPath + "-result", answer, err
 }
 
-func (w *heldWriter) Write(data []byte) (int, error) { return w.body.Write(data) }
+// advertise answers the first request of a fetch or a push.
+func (s *Server) advertise(service, protocol string) (string, error) {
+	if service == "git-upload-pack" && protocol == protocolV2 {
+		return s.capabilities()
+	}
+	refs, err := s.runService(service, protocol, nil, "--advertise-refs")
+	return packet("# service="+service+"\n") + flushPacket + refs, err
+}
+
+// readCapabilities gives the advertisement of protocol version 2, which names no refs and so never changes.
+func (s *Server) readCapabilities() (string, error) {
+	return s.runService("git-upload-pack", protocolV2, nil, "--advertise-refs")
+}
+
+func (s *Server) runService(service, protocol string, request []byte, flags ...string) (string, error) {
+	args := slices.Concat([]string{strings.TrimPrefix(service, "git-"), "--stateless-rpc"}, flags, []string{bareDirName})
+	answer, err := s.git(request, []string{"GIT_PROTOCOL=" + protocol}, args...)
+	if answer != "" {
+		return answer, nil // Git tells the client of a failure in its answer.
+	}
+	return "", err
+}
+
+// gitBody undoes the compression that git applies to larger requests.
+func gitBody(c *call) ([]byte, error) {
+	if c.Header.Get("Content-Encoding") != "gzip" {
+		return c.Body, nil
+	}
+	unzipped, err := gzip.NewReader(bytes.NewReader(c.Body))
+	if err != nil {
+		return nil, fmt.Errorf("read a git request: %w", err)
+	}
+	return io.ReadAll(unzipped)
+}
+
+func packet(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }
 
 // receivePush checks the push itself, because a git hook cannot word the reason
 // that the client prints beside "[remote rejected]".
-func (s *Server) receivePush(w http.ResponseWriter, r *http.Request, c *call) error {
-	push, err := parsePush(c)
+func (s *Server) receivePush(who account, protocol string, body []byte) (report string, err error) {
+	push, err := parsePush(body)
 	if err != nil {
-		return err
+		return "", err
 	}
 	s.refsMu.Lock()
 	defer s.refsMu.Unlock()
 	reasons := make([]string, len(push.updates))
 	for i, update := range push.updates {
-		if reasons[i], err = s.refusal(c.who, update, push.pack); err != nil {
-			return err
+		if reasons[i], err = s.refusal(who, update, push.pack); err != nil {
+			return "", err
 		}
 	}
 	if cmp.Or(reasons...) != "" {
-		push.refuse(w, reasons)
-		return nil
+		return push.refusalReport(reasons), nil
 	}
-	held := &heldWriter{ResponseWriter: w}
-	s.runBackend(held, r, c)
-	if err := s.absorbPush(c.who.Identity); err != nil {
-		return err
-	}
-	_, _ = held.body.WriteTo(w)
-	return nil
+	// The client gets the report only once the REST state shows the push.
+	report, err = s.runService("git-receive-pack", protocol, body)
+	return report, errors.Join(err, s.absorbPush(who.Identity))
 }
 
 // refusal returns why the service would refuse the update, or "".
@@ -161,17 +199,8 @@ type pushRequest struct {
 	pack     []byte
 }
 
-func parsePush(c *call) (pushRequest, error) {
-	push := pushRequest{pack: c.Body}
-	if c.Header.Get("Content-Encoding") == "gzip" {
-		unzipped, err := gzip.NewReader(bytes.NewReader(c.Body))
-		if err == nil {
-			push.pack, err = io.ReadAll(unzipped)
-		}
-		if err != nil {
-			return push, fmt.Errorf("read a push: %w", err)
-		}
-	}
+func parsePush(body []byte) (pushRequest, error) {
+	push := pushRequest{pack: body}
 	for len(push.pack) >= 4 {
 		size, err := strconv.ParseUint(string(push.pack[:4]), 16, 16)
 		if err == nil && size == 0 {
@@ -191,16 +220,15 @@ func parsePush(c *call) (pushRequest, error) {
 	return push, errors.New("read a push: malformed command list")
 }
 
-func (p pushRequest) refuse(w http.ResponseWriter, reasons []string) {
-	packet := func(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text) }
+func (p pushRequest) refusalReport(reasons []string) string {
 	lines := []string{packet("unpack ok\n")}
 	for i, update := range p.updates {
-		lines = append(lines, packet("ng "+update.Name+" "+cmp.Or(reasons[i], "another ref of this push was refused")+"\n"))
+		reason := cmp.Or(reasons[i], "another ref of this push was refused")
+		lines = append(lines, packet("ng "+update.Name+" "+reason+"\n"))
 	}
-	report := strings.Join(lines, "") + "0000"
+	report := strings.Join(lines, "") + flushPacket
 	if p.sideBand {
-		report = packet("\x01"+report) + "0000"
+		report = packet("\x01"+report) + flushPacket
 	}
-	w.Header().Set("Content-Type", "application/x-git-receive-pack-result")
-	_, _ = io.WriteString(w, report)
+	return report
 }

@@ -99,7 +99,10 @@ func (b *Build) checkoutCommands() [][]string {
 	if len(b.opts.Sparse) > 0 {
 		commands = append(commands, append([]string{"sparse-checkout", "set", "--cone"}, b.opts.Sparse...))
 	}
-	fetch := []string{"-c", "http.extraheader=" + header, "fetch", "--quiet", "--force", "--no-recurse-submodules", "origin"}
+	fetch := []string{
+		"-c", "http.extraheader=" + header, "-c", "maintenance.auto=false",
+		"fetch", "--quiet", "--force", "--no-recurse-submodules", "origin",
+	}
 	if b.opts.Proxy != nil {
 		fetch = append([]string{"-c", "http.proxy=" + b.opts.Proxy.String()}, fetch...)
 	}
