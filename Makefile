@@ -5,6 +5,11 @@ SUFFIX ?=
 VERSION ?= $(shell node -p "require('./vss-extension.json').version")
 # Brotli quality, 0 to 11. A lower one packs much faster, but may pass the size limit.
 QUALITY ?= 11
+# With FULL=1, "make test" installs the real package, with every platform and its size limit,
+# and gives the workers a queue of 200 items.
+FULL ?=
+# Chooses which of the faults "make test" tries. Give an earlier run's seed to repeat that run.
+FAULT_SEED ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\([^"]*\)".*/\1/p' internal/copilot/*.go)
 GOLANGCI_VERSION = 2.16.0
@@ -12,10 +17,12 @@ TFX = tfx-cli@0.23.1
 VALIDATOR = ajv@8.21.0 ajv-draft-04@1.0.0
 
 VSIX = dist/adoagent$(if $(SUFFIX),-$(SUFFIX)).vsix
+# It runs on this platform alone, so it stays out of dist, where it could be taken for a release.
+QUICK_VSIX = bin/quick.vsix
 WITH_COPILOT = PATH="$$PWD/.tools/copilot/node_modules/.bin:$$PATH" \
 	COPILOT_PKG_CACHE_HOME="$$PWD/.tools/copilot-cache" COPILOT_AUTO_UPDATE=false
 
-.PHONY: build demo test lint package bench copilot golangci-lint
+.PHONY: build demo test lint package quick-package bench copilot tfx golangci-lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" \
@@ -25,10 +32,13 @@ demo: build copilot
 	$(WITH_COPILOT) go run ./internal/sim/demo
 
 # -count=1: the end-to-end tests run programs whose changes Go's test cache cannot see.
-test: package copilot
+# -parallel 4: many of them wait for a timeout or a lease, and others can use the processor meanwhile.
+test: $(if $(FULL),package,quick-package) copilot
 	@scripts/npm-tool.sh .tools/validator $(VALIDATOR)
 	node --test task/*.test.js scripts/*.test.js
-	$(WITH_COPILOT) ADOAGENT_VSIX="$$PWD/$(VSIX)" go test -count=1 -timeout 30m ./...
+	@echo "To try the same faults again: make test FAULT_SEED=$(FAULT_SEED)"
+	$(WITH_COPILOT) ADOAGENT_VSIX="$$PWD/$(if $(FULL),$(VSIX),$(QUICK_VSIX))" ADOAGENT_FAULT_SEED="$(FAULT_SEED)" \
+		ADOAGENT_FULL="$(FULL)" go test -count=1 -timeout 30m -parallel 4 ./...
 
 lint: golangci-lint
 	@set -e; for os in linux windows darwin; do \
@@ -37,19 +47,26 @@ lint: golangci-lint
 		CGO_ENABLED=0 GOOS=$$os .tools/bin/golangci-lint run ./...; \
 	done
 
-package:
-	@scripts/npm-tool.sh .tools/tfx $(TFX)
+package: tfx
 	node scripts/package.js --out="$(VSIX)" --version="$(VERSION)" \
 		--publisher="$(PUBLISHER)" --suffix="$(SUFFIX)" --quality="$(QUALITY)"
+
+quick-package: tfx
+	node scripts/package.js --out="$(QUICK_VSIX)" --version="$(VERSION)" \
+		--publisher="$(PUBLISHER)" --suffix="$(SUFFIX)" --quality=1 --this-platform
 
 # The benchmarks, then every fault at every call.
 bench: package copilot
 	$(WITH_COPILOT) ADOAGENT_VSIX="$$PWD/$(VSIX)" go test -timeout 30m -run '^$$' -bench . -benchtime 5x ./internal/e2e
-	$(WITH_COPILOT) ADOAGENT_ALL_FAULTS=1 go test -count=1 -timeout 90m -parallel 8 -run TestNoFaultChangesTheEndState ./internal/e2e
+	$(WITH_COPILOT) ADOAGENT_ALL_FAULTS=1 go test -count=1 -timeout 90m -parallel 8 \
+		-run TestNoFaultChangesTheEndState ./internal/e2e
 
 copilot:
 	$(if $(COPILOT_VERSION),,$(error internal/copilot has no line 'const PinnedVersion = "..."'))
 	@scripts/npm-tool.sh .tools/copilot @github/copilot@$(COPILOT_VERSION)
+
+tfx:
+	@scripts/npm-tool.sh .tools/tfx $(TFX)
 
 golangci-lint:
 	@[ "$$(.tools/bin/golangci-lint version --short 2>/dev/null)" = $(GOLANGCI_VERSION) ] || \

@@ -8,7 +8,8 @@ const path = require('node:path');
 const FRIENDLY_NAME_LIMIT = 40;
 
 function readTasks(root) {
-  const files = fs.readdirSync(path.join(root, 'task')).sort().map((name) => path.join(root, 'task', name, 'task.json'));
+  const files = fs.readdirSync(path.join(root, 'task')).sort()
+    .map((name) => path.join(root, 'task', name, 'task.json'));
   const tasks = files.filter((file) => fs.existsSync(file)).map((file) => JSON.parse(fs.readFileSync(file, 'utf8')));
   if (tasks.length === 0) throw new Error('There is no task/*/task.json.');
   return tasks;

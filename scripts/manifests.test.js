@@ -37,7 +37,8 @@ test('each publisher and suffix has its own lasting GUID', () => {
   assert.equal(new Set(variants.map((options) => sample(options).id)).size, variants.length);
   assert.equal(sample({ publisher: 'Team', suffix: 'A', version: '9.9.9' }).id, derivedGuid(TASK.id, 'team/a'));
   // The example in RFC 9562.
-  assert.equal(derivedGuid('6ba7b810-9dad-11d1-80b4-00c04fd430c8', 'www.example.com'), '2ed6657d-e927-568b-95e1-2665a8aea6a2');
+  const guid = derivedGuid('6ba7b810-9dad-11d1-80b4-00c04fd430c8', 'www.example.com');
+  assert.equal(guid, '2ed6657d-e927-568b-95e1-2665a8aea6a2');
 });
 
 test('a task keeps its major version, and the rest rises with the release', () => {

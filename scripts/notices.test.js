@@ -15,5 +15,6 @@ test('the notices hold what is linked, and nothing else', () => {
 });
 
 test('a module without a licence stops the packaging', () => {
-  assert.throws(() => render([{ name: 'example.com/bare@v1.0.0', root: 'bare', files: [] }]), /example\.com\/bare@v1\.0\.0 has no licence/);
+  const bare = { name: 'example.com/bare@v1.0.0', root: 'bare', files: [] };
+  assert.throws(() => render([bare]), /example\.com\/bare@v1\.0\.0 has no licence/);
 });

@@ -18,7 +18,8 @@ function writeJson(file, value) {
 }
 
 function stageListing(stage, extension) {
-  for (const file of [...Object.values(extension.icons), ...Object.values(extension.content).map((page) => page.path)]) {
+  const pages = Object.values(extension.content).map((page) => page.path);
+  for (const file of [...Object.values(extension.icons), ...pages]) {
     fs.cpSync(file, path.join(stage, file));
   }
 }
@@ -40,8 +41,16 @@ function stageTask(stage, name, task, packed, licences) {
 
 async function main() {
   const text = { type: 'string' };
-  const { values: options } = parseArgs({ options: { out: text, publisher: text, suffix: text, version: text, quality: text } });
-  if (!/^(\d|10|11)$/.test(options.quality)) throw new Error(`QUALITY is "${options.quality}". Give a number from 0 to 11.`);
+  const { values: options } = parseArgs({
+    options: {
+      out: text, publisher: text, suffix: text, version: text, quality: text, 'this-platform': { type: 'boolean' },
+    },
+  });
+  if (!/^(\d|10|11)$/.test(options.quality)) {
+    throw new Error(`QUALITY is "${options.quality}". Give a number from 0 to 11.`);
+  }
+  const thisPlatform = `${process.platform}-${process.arch}`;
+  const targets = options['this-platform'] ? payload.targetsFor(thisPlatform) : payload.TARGETS;
   const base = JSON.parse(fs.readFileSync('vss-extension.json', 'utf8'));
   const { extension, tasks } = manifests.derive(base, manifests.readTasks('.'), options);
 
@@ -50,10 +59,12 @@ async function main() {
   const stage = fs.mkdtempSync(path.resolve('.tools/stage-'));
   try {
     stageListing(stage, extension);
-    const licences = notices.render(notices.linkedModules(payload.TARGETS));
-    const built = payload.build(extension.version, stage);
-    console.log('Compressing. After a change to the binaries this can take minutes.');
-    const packed = await payload.pack(built, Number(options.quality), '.tools/payload');
+    const licences = notices.render(notices.linkedModules(targets));
+    const built = payload.build(targets, extension.version, stage);
+    console.log('Compressing. At a high quality this can take minutes.');
+    // Quick archives have a cache of their own, so that they do not push out those that took minutes.
+    const cache = options['this-platform'] ? '.tools/quick-payload' : '.tools/payload';
+    const packed = await payload.pack(built, Number(options.quality), cache);
     const files = [...tasks].flatMap(([name, task]) => stageTask(stage, name, task, packed, licences));
     writeJson(path.join(stage, 'vss-extension.json'), { ...extension, files });
 
@@ -62,11 +73,13 @@ async function main() {
     const vsix = path.join(stage, 'out.vsix');
     const { size } = fs.statSync(vsix);
     if (size > SIZE_LIMIT) {
-      throw new Error(`The package takes ${size} bytes, above the limit of ${SIZE_LIMIT}. Make the binary smaller, or raise QUALITY if it is below 11.`);
+      throw new Error(`The package takes ${size} bytes, above the limit of ${SIZE_LIMIT}. `
+        + 'Make the binary smaller, or raise QUALITY if it is below 11.');
     }
     fs.mkdirSync(path.dirname(options.out), { recursive: true });
     fs.renameSync(vsix, options.out);
-    console.log(`${options.out}: ${size} of ${SIZE_LIMIT} bytes, with ${[...tasks.values()].map(({ name }) => name).join(' and ')}`);
+    const names = [...tasks.values()].map(({ name }) => name);
+    console.log(`${options.out}: ${size} of ${SIZE_LIMIT} bytes, with ${names.join(' and ')}`);
   } finally {
     fs.rmSync(stage, { recursive: true, force: true });
   }

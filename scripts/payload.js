@@ -20,8 +20,14 @@ const TARGETS = [
 ];
 const CACHED_ARCHIVES = 8;
 
-function build(version, folder) {
-  return TARGETS.map((target) => {
+function targetsFor(platform) {
+  const targets = TARGETS.filter(({ serves }) => serves.includes(platform));
+  if (targets.length === 0) throw new Error(`adoagent has no binary for ${platform}. Use Linux, macOS or Windows.`);
+  return targets;
+}
+
+function build(targets, version, folder) {
+  return targets.map((target) => {
     const file = path.join(folder, `${target.goos}-${target.goarch}`);
     console.log(`Building for ${target.goos}/${target.goarch}`);
     // Without a build id or a commit stamp, the same code gives the same bytes, and the cache holds.
@@ -87,4 +93,4 @@ function writeLauncher(folder, task, { archives, binaries }) {
   for (const [name, bytes] of Object.entries(archives)) fs.writeFileSync(path.join(folder, name), bytes);
 }
 
-module.exports = { TARGETS, build, pack, writeLauncher };
+module.exports = { TARGETS, targetsFor, build, pack, writeLauncher };

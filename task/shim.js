@@ -36,7 +36,8 @@ async function extract({ archive, offset, size }) {
     }
     throw new Error('it ends early');
   } catch (error) {
-    throw new Error(`Cannot unpack ${archive}: ${error.message}. Delete ${__dirname} so that the agent downloads the task again.`);
+    throw new Error(`Cannot unpack ${archive}: ${error.message}. `
+      + `Delete ${__dirname} so that the agent downloads the task again.`);
   } finally {
     source.destroy();
   }
@@ -82,7 +83,8 @@ function install(binary) {
       if (folder) remove(folder);
     }
   }
-  throw new Error(`Cannot write and start adoagent in ${refusals.join(', ')}. Make one of these folders writable, and let programs run from it.`);
+  throw new Error(`Cannot write and start adoagent in ${refusals.join(', ')}. `
+    + 'Make one of these folders writable, and let programs run from it.');
 }
 
 // /proc/PID/environ shows the job token to the same user's processes, whatever
@@ -119,7 +121,8 @@ function supervise(file, args) {
     try {
       blankEnvironment();
     } catch (error) {
-      logIssue('warning', `Cannot hide the task's environment from other processes: ${error.message}. Use an agent that runs tasks on Node 24.`);
+      logIssue('warning', `Cannot hide the task's environment from other processes: ${error.message}. `
+        + 'Use an agent that runs tasks on Node 24.');
     }
   });
 }
@@ -128,7 +131,8 @@ async function main() {
   const { task, binaries } = JSON.parse(fs.readFileSync(path.join(__dirname, 'payload.json'), 'utf8'));
   const platform = `${process.platform}-${process.arch}`;
   if (!binaries[platform]) {
-    throw new Error(`adoagent does not run on ${platform}. Use an agent on one of: ${Object.keys(binaries).join(', ')}.`);
+    const supported = Object.keys(binaries).join(', ');
+    throw new Error(`adoagent does not run on ${platform}. Use an agent on one of: ${supported}.`);
   }
   const file = install(await extract(binaries[platform]));
   const args = ['task', task];

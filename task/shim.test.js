@@ -81,7 +81,8 @@ describe('shim', { skip: process.platform === 'win32', timeout: 300_000 }, () =>
 
   for (const signal of ['INT', 'TERM']) {
     test(`passes on SIG${signal} and waits`, async (t) => {
-      const { shim, ready, done } = (await install(t, `trap 'sleep 0.1; echo tidied; exit 3' ${signal}; ${WAIT}`)).start();
+      const script = `trap 'sleep 0.1; echo tidied; exit 3' ${signal}; ${WAIT}`;
+      const { shim, ready, done } = (await install(t, script)).start();
       await ready;
       shim.kill(`SIG${signal}`);
       assert.deepEqual(await done, { code: 3, signal: null, output: 'ready\ntidied' });
@@ -108,8 +109,10 @@ describe('shim', { skip: process.platform === 'win32', timeout: 300_000 }, () =>
   test('moves on from a folder that cannot be written, or cannot run programs', async (t) => {
     const { run, agentTemp, systemTemp } = await install(t, 'echo "$0"');
     const neverExecutable = (prefix) => `const fs = require('fs'), write = fs.writeFileSync;
-      fs.writeFileSync = (file, data, options) => write(file, data, file.startsWith(${JSON.stringify(prefix)}) ? {} : options);`;
-    for (const options of [{ env: { AGENT_TEMPDIRECTORY: path.join(agentTemp, 'missing') } }, { preload: neverExecutable(agentTemp) }]) {
+      fs.writeFileSync = (file, data, options) =>
+        write(file, data, file.startsWith(${JSON.stringify(prefix)}) ? {} : options);`;
+    const missing = { env: { AGENT_TEMPDIRECTORY: path.join(agentTemp, 'missing') } };
+    for (const options of [missing, { preload: neverExecutable(agentTemp) }]) {
       const { code, output } = await run(options);
       assert.equal(code, 0);
       assert.ok(output.startsWith(systemTemp), output);

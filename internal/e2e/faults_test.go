@@ -1,10 +1,10 @@
 package e2e
 
 import (
-	"math/rand/v2"
+	"bytes"
+	"crypto/sha256"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,16 +76,37 @@ func suffer(t *testing.T, s scenario, c faultCase, want string) {
 	require.Equal(t, want, r.endState(), first.Log)
 }
 
+// sample ranks each case by a hash of its own, so that a seed keeps choosing it when others come or go.
+func sample(cases []faultCase, seed string) []faultCase {
+	rank := func(c faultCase) []byte {
+		sum := sha256.Sum256([]byte(seed + " " + c.String()))
+		return sum[:]
+	}
+	ranked := slices.SortedFunc(slices.Values(cases), func(a, b faultCase) int { return bytes.Compare(rank(a), rank(b)) })
+	return ranked[:sampledFaults]
+}
+
+func TestTheSeedAloneChoosesTheFaults(t *testing.T) {
+	var cases []faultCase
+	for n := range 100 {
+		cases = append(cases, faultCase{at: sim.Call{Op: sim.OpGitFetch, N: n}, mishap: sim.Throttled})
+	}
+	chosen := sample(cases, "87ffd49")
+	slices.Reverse(cases)
+	assert.Equal(t, chosen, sample(cases, "87ffd49"))
+	assert.NotEqual(t, chosen, sample(cases, "87ffd4a"))
+}
+
 func TestNoFaultChangesTheEndState(t *testing.T) {
 	t.Parallel()
+	seed := os.Getenv("ADOAGENT_FAULT_SEED") // make test sets it to the commit.
+	t.Logf("ADOAGENT_FAULT_SEED=%s", seed)
 	for _, s := range scenarios() {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			want, cases := cleanRun(t, s, sim.Options{})
 			if os.Getenv("ADOAGENT_ALL_FAULTS") != "1" {
-				slices.SortFunc(cases, func(a, b faultCase) int { return strings.Compare(a.String(), b.String()) })
-				rand.New(rand.NewPCG(1, 2)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
-				cases = cases[:sampledFaults]
+				cases = sample(cases, seed)
 			}
 			t.Logf("%d cases", len(cases))
 			for _, c := range cases {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -160,11 +161,16 @@ func TestRunsOfAPipelineDoTheWork(t *testing.T) {
 	assert.Equal(t, fmt.Sprint(items[2]), last(w.Runs()).Parameters["workItemId"])
 }
 
-func TestEightWorkersAnd200ItemsGive200PullRequests(t *testing.T) {
+func TestEightWorkersGiveEachItemOnePullRequest(t *testing.T) {
 	t.Parallel()
+	// An item takes some seventy git processes, so only the full check has the long queue.
+	count := 24
+	if os.Getenv("ADOAGENT_FULL") != "" {
+		count = 200
+	}
 	w := newBoard(t, sim.Options{})
 	var items []int
-	for range 200 {
+	for range count {
 		items = append(items, w.addItem("pilot", "keep"))
 	}
 	step, machine := w.quickEditor(w.pilot("execution: {mode: parallel}\n", "--once")), w.machine()
@@ -175,7 +181,7 @@ func TestEightWorkersAnd200ItemsGive200PullRequests(t *testing.T) {
 	for _, worker := range workers {
 		require.Zero(t, worker.Wait().ExitCode, worker.Log())
 	}
-	assert.Len(t, w.PullRequests(), 200)
+	assert.Len(t, w.PullRequests(), count)
 	for _, id := range items {
 		assert.Len(t, w.ourCommits(w.onlyPullOf(id).SourceRef), 1)
 		assert.Len(t, w.item(id).Comments, 2)

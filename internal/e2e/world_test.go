@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	binary := filepath.Join(dir, "adoagent")
-	build := exec.Command("go", "build", "-trimpath", "-o", binary, "../../cmd/adoagent")
+	build := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-o", binary, "../../cmd/adoagent")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	code := 1
 	if out, err := build.CombinedOutput(); err != nil {
