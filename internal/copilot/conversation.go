@@ -2,13 +2,14 @@ package copilot
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/uuid"
 
 	"adoagent/internal/proc"
 )
@@ -47,8 +48,11 @@ func (c CLI) Start(o Options) (*Conversation, error) {
 	if err != nil {
 		return nil, fmt.Errorf("make the Copilot CLI's home: %w", err)
 	}
-	conversation := &Conversation{home: home, session: newUUID(), provider: o.Provider != nil, onStep: o.OnStep}
-	if err := os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"includeCoAuthoredBy":false}`), 0o600); err != nil {
+	conversation := &Conversation{
+		home: home, session: uuid.New().String(), provider: o.Provider != nil, onStep: o.OnStep,
+	}
+	settings := []byte(`{"includeCoAuthoredBy":false}`)
+	if err := os.WriteFile(filepath.Join(home, "settings.json"), settings, 0o600); err != nil {
 		conversation.Close()
 		return nil, fmt.Errorf("write the Copilot CLI's settings: %w", err)
 	}
@@ -57,7 +61,9 @@ func (c CLI) Start(o Options) (*Conversation, error) {
 	if o.Model != "" {
 		args = append(args, "--model="+o.Model)
 	}
-	conversation.command = proc.Command{Path: c.Path, Args: append(args, o.ExtraArgs...), Dir: o.Dir, Env: o.environment(home), EndStrays: true}
+	conversation.command = proc.Command{
+		Path: c.Path, Args: append(args, o.ExtraArgs...), Dir: o.Dir, Env: o.environment(home), EndStrays: true,
+	}
 	return conversation, nil
 }
 
@@ -71,14 +77,14 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	events := &events{stop: stop, onStep: c.onStep, calls: map[string]toolCall{}}
-	var complaints tail
-	stdout, stderr := proc.LinesUpTo(maxEvent, events.read), proc.Lines(complaints.add)
+	var errorOutput lastLines
+	stdout, stderr := proc.LinesUpTo(maxEvent, events.read), proc.Lines(errorOutput.add)
 	command := c.command
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), stdout, stderr
 	err := proc.Run(ctx, command)
 	_, _ = stdout.Close(), stderr.Close()
 
-	used := c.newlySpent()
+	used := c.tokensSinceLastAsk()
 	answer := Answer{
 		Model: events.model, Denied: events.denied, EditDenied: events.editDenied,
 		InputTokens: used.InputTokens, OutputTokens: used.OutputTokens,
@@ -90,7 +96,8 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 		events.failure.provider = c.provider
 		return answer, events.failure
 	case err != nil:
-		return answer, fmt.Errorf("the Copilot CLI failed: %w: %s; check copilotArgs, the model's name and the token", err, complaints)
+		return answer, fmt.Errorf("the Copilot CLI failed: %w: %s; check copilotArgs, the model's name and the token",
+			err, errorOutput)
 	}
 	answer.Text, err = events.finalAnswer(readEnding(filepath.Join(c.home, "session-state", c.session, "events.jsonl")))
 	return answer, err
@@ -101,8 +108,9 @@ func (c *Conversation) Close() { _ = os.RemoveAll(c.home) }
 
 func (c *Conversation) usageFile() string { return filepath.Join(c.home, "usage.json") }
 
-// newlySpent reads the CLI's counts, which cover the whole session. A run that wrote none counts nothing.
-func (c *Conversation) newlySpent() tokens {
+// tokensSinceLastAsk subtracts the earlier counts from the CLI's, which cover the whole session.
+// It is zero if the CLI wrote no counts.
+func (c *Conversation) tokensSinceLastAsk() tokens {
 	var usage struct {
 		ModelMetrics map[string]struct{ Usage tokens }
 	}
@@ -117,11 +125,4 @@ func (c *Conversation) newlySpent() tokens {
 		c.spent.OutputTokens += model.Usage.OutputTokens
 	}
 	return tokens{max(c.spent.InputTokens-before.InputTokens, 0), max(c.spent.OutputTokens-before.OutputTokens, 0)}
-}
-
-func newUUID() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

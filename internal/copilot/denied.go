@@ -11,7 +11,7 @@ import (
 
 var (
 	noSuchTool = regexp.MustCompile(`^Tool '\w+' does not exist`)
-	// notWriting is quoted text, and output that goes to no file.
+	// notWriting matches what only looks like a write: quoted text, and a redirection that goes to no file.
 	notWriting = regexp.MustCompile(`'[^']*'|"(?:[^"\\]|\\.)*"|>\s*(?:&\d|/dev/\w+|\$null)`)
 	writing    = regexp.MustCompile(`(?im)>|(?:^|[;&|(]|\b(?:sudo|xargs|do|then)\s|-exec\s)\s*(?:` +
 		`(?:rm|rmdir|mv|cp|ln|touch|mkdir|chmod|tee|patch|truncate|git\s+(?:apply|mv|rm|restore|revert)|` +

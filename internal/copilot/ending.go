@@ -38,10 +38,10 @@ func readEnding(recordFile string) ending {
 	return last
 }
 
-// beginning keeps the start of an answer that reached the output limit. The CLI asks the model to
+// answerStart keeps the start of an answer that reached the output limit. The CLI asks the model to
 // continue, twice at most, and then gives only the last part as its message. The earlier parts
 // appear nowhere but in the stream.
-type beginning struct {
+type answerStart struct {
 	// parts hold what each turn since the last tool call streamed, if it ended without a message.
 	parts []string
 	turn  strings.Builder
@@ -49,7 +49,7 @@ type beginning struct {
 	streams, delivered bool
 }
 
-func (b *beginning) follow(ev event) {
+func (b *answerStart) follow(ev event) {
 	switch ev.Type {
 	case "assistant.turn_start", "assistant.message_start":
 		b.turn.Reset()
@@ -69,8 +69,8 @@ func (b *beginning) follow(ev event) {
 	}
 }
 
-// text joins the last parts. They are unknown if the CLI does not stream.
-func (b *beginning) text(parts int) (text string, known bool) {
+// text joins the given number of latest parts. They are unknown if the CLI does not stream.
+func (b *answerStart) text(parts int) (text string, known bool) {
 	last := b.parts[max(0, len(b.parts)-parts):]
 	return strings.Join(last, ""), len(last) == 0 || b.streams
 }

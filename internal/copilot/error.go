@@ -40,11 +40,13 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("the Copilot CLI failed: %s; %s", cause, e.remedy())
 }
 
-const tokenRemedy = `githubToken must be an unexpired fine-grained token, owned by a user with a Copilot seat, with the "Copilot Requests" permission`
+const tokenRemedy = `githubToken must be an unexpired fine-grained token, owned by a user with a Copilot seat, ` +
+	`with the "Copilot Requests" permission`
 
 func (e *Error) remedy() string {
 	message := strings.ToLower(e.Message)
-	refused := e.Kind == "authentication" || e.Kind == "authorization" || e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
+	refused := e.Kind == "authentication" || e.Kind == "authorization" ||
+		e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden
 	switch {
 	case e.Kind == "quota" || e.Status == http.StatusPaymentRequired || e.rejects(noCredit):
 		return "the account's quota is used up: raise it, or wait for it to reset"
@@ -76,8 +78,8 @@ func (e *Error) remedy() string {
 // Unreachable reports whether the model's service gave no answer at all.
 func (e *Error) Unreachable() bool { return e.Status == 0 && noConnection.MatchString(e.Message) }
 
-// Lasting reports whether any other request would fail in the same way.
-func (e *Error) Lasting() bool {
+// AffectsEveryRequest reports whether any other request would fail in the same way.
+func (e *Error) AffectsEveryRequest() bool {
 	statuses := []int{
 		http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound,
 		http.StatusMethodNotAllowed, http.StatusProxyAuthRequired, http.StatusGone,
@@ -86,7 +88,7 @@ func (e *Error) Lasting() bool {
 		slices.Contains(statuses, e.Status) || e.rejects(wrongModel) || e.rejects(wrongKey) || e.rejects(noCredit)
 }
 
-// rejects reports whether the service called the request bad, for this reason.
+// rejects reports whether the service answered 400 or 422 with a message that matches the reason.
 func (e *Error) rejects(reason *regexp.Regexp) bool {
 	bad := e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity
 	return bad && !e.TooLong() && reason.MatchString(e.Message)

@@ -57,7 +57,7 @@ type events struct {
 
 	answer, model      string
 	calls              map[string]toolCall // running tool calls, by id
-	beginning          beginning
+	answerStart        answerStart
 	denied             []string
 	editDenied         bool
 	subAgents          int
@@ -73,12 +73,12 @@ func (e *events) read(line []byte, cut bool) {
 		}
 		return
 	}
-	// Events that we ignore give these names other types, and decoding goes on past those.
+	// Events that we ignore use the same field names with other types. Decoding skips such fields and goes on.
 	var ev event
 	_ = json.Unmarshal(line, &ev)
 	data, main := ev.Data, ev.AgentID == ""
 	if main {
-		e.beginning.follow(ev)
+		e.answerStart.follow(ev)
 	}
 	switch ev.Type {
 	case "assistant.message":
@@ -86,7 +86,7 @@ func (e *events) read(line []byte, cut bool) {
 		if main {
 			e.answer, e.model, e.oversized = data.Content, cmp.Or(data.Model, e.model), false
 			if len(data.ToolRequests) > 0 {
-				e.answer = "" // a remark on the way
+				e.answer = "" // A message that comes with tool calls is not the final answer.
 			}
 		}
 	case "tool.execution_start":
@@ -130,7 +130,7 @@ func (e *events) deny(call toolCall) {
 
 // finalAnswer judges a run that exited with 0, which the CLI also does after several kinds of failure.
 func (e *events) finalAnswer(end ending) (string, error) {
-	start, startKnown := e.beginning.text(end.continued)
+	start, startKnown := e.answerStart.text(end.continued)
 	whole := strings.TrimSpace(start + e.answer)
 	text := safetext.WithoutThinking(whole)
 	switch {
@@ -193,14 +193,14 @@ func shorten(text string) string {
 	return strings.Clone(strings.Join(words, " "))
 }
 
-// tail keeps the last lines that a program wrote, for an error message.
-type tail []string
+// lastLines keeps the end of what a program wrote, for an error message.
+type lastLines []string
 
-func (t *tail) add(line string) {
+func (t *lastLines) add(line string) {
 	const keep = 12
 	if line = strings.TrimSpace(line); line != "" {
 		*t = append((*t)[max(len(*t)-keep+1, 0):], line)
 	}
 }
 
-func (t tail) String() string { return cmp.Or(strings.Join(t, " "), "it gave no reason") }
+func (t lastLines) String() string { return cmp.Or(strings.Join(t, " "), "it gave no reason") }

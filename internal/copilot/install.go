@@ -27,7 +27,7 @@ func (in Install) cached(ctx context.Context, version string) (CLI, error) {
 		return CLI{}, err
 	}
 	home := filepath.Join(root, version+"-"+runtime.GOOS+"-"+runtime.GOARCH)
-	if cli, found := nativeOf(launcherIn(home)); found {
+	if cli, found := nativeBeside(launcherIn(home)); found {
 		return cli, nil
 	}
 	staging, err := newStaging(root)
@@ -37,22 +37,24 @@ func (in Install) cached(ctx context.Context, version string) (CLI, error) {
 	defer func() { _ = os.RemoveAll(staging) }()
 
 	in.OnProgress("Installing Copilot CLI " + version + " with npm")
-	err = in.npm(ctx, staging, nil, "install", "--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", npmPackage+"@"+version)
+	err = in.npm(ctx, staging, nil,
+		"install", "--ignore-scripts", "--include=optional", "--no-audit", "--no-fund", npmPackage+"@"+version)
 	if err != nil {
 		return CLI{}, fmt.Errorf("install Copilot CLI %s: %w", version, err)
 	}
-	if _, found := nativeOf(launcherIn(staging)); !found {
-		return CLI{}, fmt.Errorf("install Copilot CLI %s: npm fetched no executable for %s/%s; check that the registry serves the %s-* platform packages",
+	if _, found := nativeBeside(launcherIn(staging)); !found {
+		return CLI{}, fmt.Errorf("install Copilot CLI %s: npm fetched no executable for %s/%s; "+
+			"check that the registry serves the %s-* platform packages",
 			version, runtime.GOOS, runtime.GOARCH, npmPackage)
 	}
 	if err = os.Rename(staging, home); err != nil {
 		// Another run was quicker, or what is there has been damaged.
-		if _, found := nativeOf(launcherIn(home)); !found {
+		if _, found := nativeBeside(launcherIn(home)); !found {
 			_ = os.RemoveAll(home)
 			err = os.Rename(staging, home)
 		}
 	}
-	if cli, found := nativeOf(launcherIn(home)); found {
+	if cli, found := nativeBeside(launcherIn(home)); found {
 		return cli, nil
 	}
 	return CLI{}, fmt.Errorf("install Copilot CLI %s: %w; delete %s and run again", version, err, home)
@@ -74,7 +76,8 @@ func (in Install) latestVersion(ctx context.Context) (string, error) {
 	}
 	version := strings.TrimSpace(out.String())
 	if !isVersion(version) {
-		return "", fmt.Errorf("look up the latest Copilot CLI: npm answered %q; set copilotVersion to an exact version", version)
+		return "", fmt.Errorf("look up the latest Copilot CLI: npm answered %q; set copilotVersion to an exact version",
+			version)
 	}
 	return version, nil
 }
@@ -120,10 +123,10 @@ func (in Install) npm(ctx context.Context, dir string, stdout io.Writer, args ..
 	if err != nil {
 		return fmt.Errorf("%w; add a UseNode@1 step before this one, or put copilot on PATH", err)
 	}
-	limited, cancel := context.WithTimeoutCause(ctx, npmTimeout, fmt.Errorf("no end after %s", npmTimeout))
+	limited, cancel := context.WithTimeoutCause(ctx, npmTimeout, fmt.Errorf("it did not finish within %s", npmTimeout))
 	defer cancel()
-	var said tail
-	stderr := proc.Lines(said.add)
+	var errorOutput lastLines
+	stderr := proc.Lines(errorOutput.add)
 	if stdout == nil {
 		stdout = stderr
 	}
@@ -133,7 +136,8 @@ func (in Install) npm(ctx context.Context, dir string, stdout io.Writer, args ..
 	})
 	_ = stderr.Close()
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("npm: %w: %s; check copilotVersion and the agent's npm registry and proxy, or put copilot on PATH", err, said)
+		return fmt.Errorf("npm: %w: %s; "+
+			"check copilotVersion and the agent's npm registry and proxy, or put copilot on PATH", err, errorOutput)
 	}
 	return err
 }

@@ -26,7 +26,7 @@ const versionPattern = `\d+\.\d+\.\d+(?:-[0-9A-Za-z]+(?:[.-][0-9A-Za-z]+)*)?`
 // Install says which CLI is wanted, and where to keep it.
 type Install struct {
 	// Version is an exact version or "latest". When it is empty, PATH's copilot
-	// serves if it is at least PinnedVersion; else that version is installed.
+	// is used if it is at least PinnedVersion; else that version is installed.
 	Version    string
 	CacheDir   string // the user's cache folder when empty
 	Env        proc.Env
@@ -49,7 +49,8 @@ func Locate(ctx context.Context, in Install) (CLI, error) {
 		}
 	}
 	if version != "" && !isVersion(version) {
-		return CLI{}, fmt.Errorf("%q is not a Copilot CLI version: set copilotVersion to one such as %s, or to latest", in.Version, PinnedVersion)
+		return CLI{}, fmt.Errorf("%q is not a Copilot CLI version: set copilotVersion to one such as %s, or to latest",
+			in.Version, PinnedVersion)
 	}
 	if path, err := in.Env.LookPath("copilot"); err == nil {
 		cli, err := inspect(ctx, path, in.Env)
@@ -70,7 +71,8 @@ func Locate(ctx context.Context, in Install) (CLI, error) {
 	return in.cached(ctx, version)
 }
 
-// inspect looks past npm's launcher, which needs Node and passes on no signal.
+// inspect finds the version of the CLI at path. Where that is npm's launcher, it returns the native
+// program instead, because the launcher needs Node and passes on no signal.
 func inspect(ctx context.Context, path string, env proc.Env) (CLI, error) {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
@@ -87,7 +89,7 @@ func inspect(ctx context.Context, path string, env proc.Env) (CLI, error) {
 		launcher = launcherIn(dir)
 	}
 	if launcher != "" {
-		if cli, found := nativeOf(launcher); found {
+		if cli, found := nativeBeside(launcher); found {
 			return cli, nil
 		}
 	}
@@ -102,7 +104,10 @@ func inspect(ctx context.Context, path string, env proc.Env) (CLI, error) {
 			cli.Version = match[1]
 		}
 	})
-	err = proc.Run(ctx, proc.Command{Path: path, Args: []string{"--version"}, Dir: dir, Env: baseEnv(env).With("COPILOT_OFFLINE", "true"), Stdout: out, EndStrays: true})
+	err = proc.Run(ctx, proc.Command{
+		Path: path, Args: []string{"--version"}, Dir: dir, Env: baseEnv(env).With("COPILOT_OFFLINE", "true"),
+		Stdout: out, EndStrays: true,
+	})
 	_ = out.Close()
 	if err == nil && cli.Version == "" {
 		err = errors.New("it does not report a GitHub Copilot CLI version")
@@ -114,8 +119,8 @@ func launcherIn(prefix string) string {
 	return filepath.Join(prefix, "node_modules", "@github", "copilot")
 }
 
-// nativeOf finds the platform package that npm put inside or beside the launcher's.
-func nativeOf(launcher string) (CLI, bool) {
+// nativeBeside finds the native program, whose package npm puts inside or beside the launcher's.
+func nativeBeside(launcher string) (CLI, bool) {
 	system, program := runtime.GOOS, "copilot"
 	if system == "windows" {
 		system, program = "win32", "copilot.exe"

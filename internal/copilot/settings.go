@@ -38,7 +38,7 @@ type Options struct {
 }
 
 func (a Access) flags() []string {
-	// The temporary folder holds the CLI's own settings, where a hook would be a shell.
+	// The temporary folder holds the CLI's own settings. A model that wrote a hook there could run commands.
 	confined := []string{"--deny-tool=shell", "--disallow-temp-dir", "--disable-builtin-mcps"}
 	switch a {
 	case Shell:
@@ -51,7 +51,7 @@ func (a Access) flags() []string {
 }
 
 // baseEnv removes GitHub tokens and the CLI's own variables. It has over a
-// hundred, many of which start hooks or redirect it, so those kept are listed.
+// hundred, many of which start hooks or redirect it, so the few that stay are listed here.
 func baseEnv(env proc.Env) proc.Env {
 	kept := []string{
 		"COPILOT_PKG_CACHE_HOME", "COPILOT_CACHE_HOME", "COPILOT_GH_HOST", "COPILOT_PROXY_KERBEROS_SPN",
@@ -80,7 +80,9 @@ func (o Options) environment(home string) proc.Env {
 	if o.Provider == nil {
 		// A pipeline that has taken the CLI offline itself must not have its code sent to GitHub.
 		if strings.EqualFold(o.Env.Get("COPILOT_OFFLINE"), "true") {
-			for _, name := range []string{"OFFLINE", "MODEL", "PROVIDER_TYPE", "PROVIDER_BASE_URL", "PROVIDER_API_KEY", "PROVIDER_BEARER_TOKEN"} {
+			for _, name := range []string{
+				"OFFLINE", "MODEL", "PROVIDER_TYPE", "PROVIDER_BASE_URL", "PROVIDER_API_KEY", "PROVIDER_BEARER_TOKEN",
+			} {
 				set("COPILOT_"+name, o.Env.Get("COPILOT_"+name))
 			}
 		}

@@ -23,7 +23,8 @@ const (
 // name the line before it.
 type Line struct {
 	Op Op
-	// Hidden is set for a line without text that only keeps the count, such as one of a notebook's outputs.
+	// Hidden marks a line that is not shown and has no text, such as one of a notebook's outputs.
+	// It is there so that the other lines keep their numbers.
 	Hidden   bool
 	Old, New int
 	Text     string
@@ -46,7 +47,7 @@ func Compare(before, after []string) []Line {
 		for i, line := range lines {
 			if codes[line] == 0 {
 				if codes[line] = rune(len(codes) + 1); codes[line] >= 0xD800 {
-					codes[line] += 0x800 // Surrogates are no characters.
+					codes[line] += 0x800 // This skips the surrogates, which are not valid characters.
 				}
 			}
 			encoded[i] = codes[line]
@@ -75,25 +76,27 @@ func Compare(before, after []string) []Line {
 
 func runs(before, after []rune) []diffmatchpatch.Diff {
 	const (
-		patience = 2 * time.Second // After that the result is still right, only longer.
-		maxSteps = 200_000_000
+		timeLimit = 2 * time.Second // After that the result is still right, but not the shortest.
+		maxSteps  = 200_000_000
 	)
-	counts, commonest := map[rune]int{}, 0
+	counts, mostRepeats := map[rune]int{}, 0
 	for _, code := range after {
 		counts[code]++
-		commonest = max(commonest, counts[code])
+		mostRepeats = max(mostRepeats, counts[code])
 	}
 	differ := diffmatchpatch.New()
-	if commonest*len(before) <= maxSteps {
-		differ.DiffTimeout = patience
+	if mostRepeats*len(before) <= maxSteps {
+		differ.DiffTimeout = timeLimit
 		return differ.DiffMainRunes(before, after, false)
 	}
-	// A timeout turns on a shortcut that heeds no deadline, and passes over the text for each repeat of a line.
+	// With a timeout, the library first tries a shortcut that ignores the deadline, and that scans the text
+	// once for each repeat of a line. So a text with many repeats goes straight to the main algorithm.
 	differ.DiffTimeout = 0
-	return differ.DiffCleanupMerge(differ.DiffBisect(string(before), string(after), time.Now().Add(patience)))
+	return differ.DiffCleanupMerge(differ.DiffBisect(string(before), string(after), time.Now().Add(timeLimit)))
 }
 
-// Around keeps the visible lines within distance of one that matters. They hold on to no more of the text.
+// Around keeps the visible lines within distance of one that matters. It copies their text, so that the
+// rest of the file can be freed.
 func Around(lines []Line, distance int, matters func(Line) bool) []Line {
 	lines = Visible(lines)
 	var kept []Line

@@ -2,8 +2,8 @@ package diff
 
 import "slices"
 
-// Numbered is what is to be read of one line of a file. That may be several lines of text, as when
-// the line is a string of JSON.
+// Numbered is the text to show for one line of a file. It may hold several lines, as when the file's line
+// is a JSON string with line breaks.
 type Numbered struct {
 	Number int
 	Text   string

@@ -17,8 +17,8 @@ func Decode(data []byte) (text string, isText bool) {
 	return text, err == nil && !strings.Contains(text, "\x00")
 }
 
-// Document gives a decoded text that a person wrote for us to use, with LF line ends. It refuses
-// one in a legacy code page, whose letters would arrive garbled.
+// Document prepares a decoded text that a person wrote for us, such as a prompt, by making its line ends LF.
+// It refuses a text in a legacy code page, whose letters would arrive garbled.
 func Document(text string) (string, error) {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	for i, line := range Split(text) {

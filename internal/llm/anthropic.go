@@ -7,7 +7,7 @@ import (
 )
 
 // anthropic is the Messages API.
-type anthropic struct{ *service }
+type anthropic struct{ *endpoint }
 
 type anthropicRequest struct {
 	Model        string             `json:"model"`
@@ -52,29 +52,34 @@ type anthropicAnswer struct {
 	}
 }
 
-// extras asks for caching only where a further round may read it, since writing costs extra.
-func (anthropic) extras(q query) feature {
+// ownFeatures asks for caching only where a further round may read it, since writing to the cache costs extra.
+func (anthropic) ownFeatures(q query) feature {
 	return useCacheHint.when(len(q.tools) > 0 && q.may(useCacheHint))
 }
 
 func (p anthropic) send(ctx context.Context, q query) (reply, error) {
-	body := anthropicRequest{Model: p.model.Name, MaxTokens: q.maxTokens, System: q.system, Temperature: q.temperature,
-		Messages: []anthropicMessage{{"user", []json.RawMessage{encode(anthropicBlock{Type: "text", Text: q.prompt})}}}}
+	prompt := encode(anthropicBlock{Type: "text", Text: q.prompt})
+	body := anthropicRequest{
+		Model: p.model.Name, MaxTokens: q.maxTokens, System: q.system, Temperature: q.temperature,
+		Messages: []anthropicMessage{{"user", []json.RawMessage{prompt}}},
+	}
 	for _, round := range q.rounds {
 		results := anthropicMessage{Role: "user"}
 		for _, call := range round.calls {
-			results.Content = append(results.Content, encode(anthropicBlock{Type: "tool_result", ToolUseID: call.id, Content: call.result}))
+			result := anthropicBlock{Type: "tool_result", ToolUseID: call.id, Content: call.result}
+			results.Content = append(results.Content, encode(result))
 		}
 		body.Messages = append(body.Messages, anthropicMessage{"assistant", round.verbatim}, results)
 	}
 	for _, tool := range q.tools {
 		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, tool.Parameters})
 	}
-	if q.closing {
+	if q.mustAnswer {
 		last := &body.Messages[len(body.Messages)-1]
-		body.ToolChoice.Type, last.Content = "none", append(last.Content, encode(anthropicBlock{Type: "text", Text: closingWords}))
+		last.Content = append(last.Content, encode(anthropicBlock{Type: "text", Text: answerNow}))
+		body.ToolChoice.Type = "none"
 	}
-	if p.extras(q) != 0 {
+	if p.ownFeatures(q) != 0 {
 		body.CacheControl.Type = "ephemeral"
 	}
 	if q.schema != nil {
@@ -84,7 +89,8 @@ func (p anthropic) send(ctx context.Context, q query) (reply, error) {
 	if q.temperature != nil {
 		version = "2023-06-01" // The newer version has no temperature for any model.
 	}
-	answer, err := post[anthropicAnswer](ctx, p.service, "/v1/messages", http.Header{"Anthropic-Version": {version}}, body)
+	header := http.Header{"Anthropic-Version": {version}}
+	answer, err := post[anthropicAnswer](ctx, p.endpoint, "/v1/messages", header, body)
 	if err != nil {
 		return reply{}, err
 	}
@@ -97,7 +103,7 @@ func (p anthropic) read(answer anthropicAnswer) (reply, error) {
 		Input                json.RawMessage
 	}](answer.Content)
 	if !ok || answer.StopReason == "" {
-		return reply{}, p.foreign()
+		return reply{}, p.wrongFormat()
 	}
 	usage := answer.Usage
 	r := reply{verbatim: answer.Content, usage: &Usage{usage.Input + usage.CacheWrite + usage.CacheRead, usage.Output}}

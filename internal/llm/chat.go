@@ -8,10 +8,10 @@ import (
 
 // chat is OpenAI's chat completions, which Azure and the compatible servers speak too.
 type chat struct {
-	*service
+	*endpoint
 	path string
-	// olderLimit tries max_tokens before max_completion_tokens.
-	olderLimit bool
+	// prefersMaxTokens is set where max_tokens is tried before its successor, max_completion_tokens.
+	prefersMaxTokens bool
 }
 
 type chatRequest struct {
@@ -77,9 +77,9 @@ func chatTools(tools []Tool) (declared []chatTool) {
 	return declared
 }
 
-// extras is the name under which the output limit goes.
-func (p chat) extras(q query) feature {
-	if q.may(useMaxTokens) && (p.olderLimit || !q.may(useMaxCompletionTokens)) {
+// ownFeatures chooses which of its two names the output limit is sent under.
+func (p chat) ownFeatures(q query) feature {
+	if q.may(useMaxTokens) && (p.prefersMaxTokens || !q.may(useMaxCompletionTokens)) {
 		return useMaxTokens
 	}
 	return useMaxCompletionTokens.when(q.may(useMaxCompletionTokens))
@@ -90,26 +90,27 @@ func (p chat) send(ctx context.Context, q query) (reply, error) {
 	body.Messages = q.history(q.system, func(call toolCall) json.RawMessage {
 		return encode(message{Role: "tool", Content: call.result, ToolCallID: call.id})
 	})
-	switch p.extras(q) {
+	switch p.ownFeatures(q) {
 	case useMaxTokens:
 		body.MaxTokens = q.maxTokens
 	case useMaxCompletionTokens:
 		body.MaxCompletionTokens = q.maxTokens
 	}
-	if q.closing {
+	if q.mustAnswer {
 		body.ToolChoice = "none"
 	}
 	if q.schema != nil {
-		body.ResponseFormat.Type, body.ResponseFormat.JSONSchema = "json_schema", namedSchema{Name: q.schema.Name, Schema: q.schema.JSON, Strict: true}
+		body.ResponseFormat.Type = "json_schema"
+		body.ResponseFormat.JSONSchema = namedSchema{Name: q.schema.Name, Schema: q.schema.JSON, Strict: true}
 	} else if q.jsonMode {
 		body.ResponseFormat.Type = "json_object"
 	}
-	answer, err := post[chatAnswer](ctx, p.service, p.path, nil, body)
+	answer, err := post[chatAnswer](ctx, p.endpoint, p.path, nil, body)
 	if err != nil {
 		return reply{}, err
 	}
 	if len(answer.Choices) == 0 {
-		return reply{}, p.foreign()
+		return reply{}, p.wrongFormat()
 	}
 	choice, usage := answer.Choices[0], answer.Usage
 	r, err := p.readMessage(choice.Message)
@@ -126,16 +127,17 @@ func (p chat) send(ctx context.Context, q query) (reply, error) {
 	return r, err
 }
 
-// readMessage serves Ollama too, whose arguments are an object where OpenAI's are a string.
-func (s *service) readMessage(raw json.RawMessage) (reply, error) {
+// readMessage is used for Ollama too, whose tool arguments are an object where OpenAI's are a string.
+func (e *endpoint) readMessage(raw json.RawMessage) (reply, error) {
 	var m chatMessage
 	if json.Unmarshal(raw, &m) != nil {
-		return reply{}, s.foreign()
+		return reply{}, e.wrongFormat()
 	}
 	r := reply{verbatim: []json.RawMessage{raw}}
+	// The content is a string or a list of parts.
 	var parts []struct{ Type, Text string }
 	if len(m.Content) > 0 && json.Unmarshal(m.Content, &r.text) != nil && json.Unmarshal(m.Content, &parts) != nil {
-		return r, s.foreign()
+		return r, e.wrongFormat()
 	}
 	for _, part := range parts {
 		if part.Type == "text" {

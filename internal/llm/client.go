@@ -15,12 +15,12 @@ import (
 
 const maxCallsPerRound = 32
 
-// protocol is one route of a provider.
+// protocol is one API of a provider. A provider may have several, which are its routes, newest first.
 type protocol interface {
 	// send fills in the reply's usage even where the answer is of no use.
 	send(ctx context.Context, q query) (reply, error)
-	// extras lists the optional parameters of its own that it sends with q.
-	extras(q query) feature
+	// ownFeatures lists the optional parameters that only this protocol has, and that it sends with q.
+	ownFeatures(q query) feature
 }
 
 type reply struct {
@@ -28,9 +28,9 @@ type reply struct {
 	calls []toolCall
 	// verbatim is the model's turn as the provider wants it back, with reasoning and signatures.
 	verbatim []json.RawMessage
-	// botchedCall is set where the provider could not read the model's tool call.
-	botchedCall bool
-	usage       *Usage
+	// malformedCall is set where the provider could not read the model's tool call.
+	malformedCall bool
+	usage         *Usage
 }
 
 type toolCall struct {
@@ -39,7 +39,7 @@ type toolCall struct {
 	result    string
 }
 
-// client runs the tool loop, and learns what its server takes.
+// client runs the tool loop, and remembers which route and which optional parameters its server accepts.
 type client struct {
 	model   config.Model
 	options Options
@@ -56,64 +56,73 @@ type conversation struct {
 	rounds []reply
 	// route is the one whose wire format the rounds are in.
 	route int
-	// closing forbids further tool calls, and plain leaves tools out of the request altogether.
-	closing, plain bool
+	// mustAnswer forbids further tool calls, and withoutTools leaves tools out of the request altogether.
+	mustAnswer, withoutTools bool
 }
 
 func (c *client) Name() string { return c.model.Name }
 
 func (c *client) Complete(ctx context.Context, r Request) (string, error) {
-	talk := &conversation{Request: r, plain: r.MaxToolRounds <= 0 || len(r.Tools) == 0}
+	state := &conversation{Request: r, withoutTools: r.MaxToolRounds <= 0 || len(r.Tools) == 0}
 	for {
-		q, answer, err := c.ask(ctx, talk)
+		q, answer, err := c.ask(ctx, state)
 		mayContinue := answer.usage == nil || r.OnUsage == nil || r.OnUsage(*answer.usage)
 		if err != nil {
-			return "", fmt.Errorf("%s model %s: %w", c.model.Provider, c.model.Name, err)
+			return "", c.named(err)
 		}
-		text, called := safetext.WithoutThinking(answer.text), len(answer.calls) > 0 || answer.botchedCall
+		text, called := safetext.WithoutThinking(answer.text), len(answer.calls) > 0 || answer.malformedCall
 		switch {
-		case called && talk.plain:
-			return "", fmt.Errorf("%s model %s: it calls tools that it was not offered, instead of answering; choose another modelName", c.model.Provider, c.model.Name)
-		case called && (!q.mayCall() || answer.botchedCall):
-			talk.plain = true
+		case called && state.withoutTools:
+			return "", c.named(errors.New("it calls tools that it was not offered, instead of answering; " +
+				"choose another modelName"))
+		case called && (!q.mayCall() || answer.malformedCall):
+			state.withoutTools = true
 		case called:
 			runTools(ctx, r.Tools, answer.calls)
-			talk.rounds = append(talk.rounds, answer)
-			talk.closing = !mayContinue || len(talk.rounds) >= r.MaxToolRounds
+			state.rounds = append(state.rounds, answer)
+			state.mustAnswer = !mayContinue || len(state.rounds) >= r.MaxToolRounds
 		case text == "" && strings.TrimSpace(answer.text) != "":
-			return "", fmt.Errorf("%s model %s: %w, as the model only thought; raise maxTokens", c.model.Provider, c.model.Name, ErrCutOff)
+			return "", c.named(fmt.Errorf("%w, as the model only thought; raise maxTokens", ErrCutOff))
 		default:
 			return text, nil
 		}
 	}
 }
 
-// ask gets one response. What it gives up on the way is remembered only if that helped.
-func (c *client) ask(ctx context.Context, talk *conversation) (query, reply, error) {
+// named says which model an error is about.
+func (c *client) named(err error) error {
+	return fmt.Errorf("%s model %s: %w", c.model.Provider, c.model.Name, err)
+}
+
+// ask gets one response. After a rejection it tries again without the parameter at fault, or on an older
+// route. Later requests do the same only if that led to an answer.
+func (c *client) ask(ctx context.Context, state *conversation) (query, reply, error) {
 	c.mu.Lock()
 	route, known := c.route, c.dropped
 	c.mu.Unlock()
-	if len(talk.rounds) > 0 {
-		route = talk.route
+	if len(state.rounds) > 0 {
+		route = state.route
 	}
 	var earlier *rejection
 	for dropped := known; ; {
-		q := c.query(talk, dropped)
+		q := c.query(state, dropped)
 		answer, err := c.routes[route].send(ctx, q)
 		var rejected *rejection
 		if !errors.As(err, &rejected) {
 			if answer.usage != nil {
-				talk.route = route
+				state.route = route
 				c.remember(route, dropped)
 			}
 			return q, answer, err
 		}
-		sent := (q.features() | c.routes[route].extras(q)) &^ dropped
-		if culprit := rejected.culprit(sent, c.model.Provider == config.OpenAICompatible); culprit != 0 {
-			dropped |= culprit
+		sent := (q.features() | c.routes[route].ownFeatures(q)) &^ dropped
+		guess := c.model.Provider == config.OpenAICompatible
+		if unwanted := rejected.rejectedFeature(sent, guess); unwanted != 0 {
+			dropped |= unwanted
 			continue
 		}
-		if route+1 == len(c.routes) || len(talk.rounds) > 0 || !rejected.mayBeTheRoute() {
+		canFallBack := route+1 < len(c.routes) && len(state.rounds) == 0
+		if !canFallBack || !rejected.olderRouteMayWork() {
 			return q, answer, rejected.explain(c.model, earlier)
 		}
 		if earlier == nil {
@@ -125,14 +134,14 @@ func (c *client) ask(ctx context.Context, talk *conversation) (query, reply, err
 
 func (c *client) remember(route int, dropped feature) {
 	c.mu.Lock()
-	moved, news := route > c.route, dropped&^c.dropped
+	moved, newlyDropped := route > c.route, dropped&^c.dropped
 	c.route, c.dropped = max(c.route, route), c.dropped|dropped
 	c.mu.Unlock()
 	if moved {
 		c.note("the newer route is not served here; using chat completions")
 	}
 	for _, rule := range featureRules() {
-		if news&rule.feature != 0 {
+		if newlyDropped&rule.feature != 0 {
 			c.note("the server rejects " + rule.name + "; going on without")
 		}
 	}

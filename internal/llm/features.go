@@ -32,19 +32,22 @@ func (f feature) when(condition bool) feature {
 type featureRule struct {
 	feature feature
 	name    string
-	// A complaint about the feature holds a word from each list.
+	// A rejection is about this feature if its text holds a word from each list.
 	words [][]string
 }
 
-// featureRules puts the more particular complaints first.
+// featureRules puts the more specific rules first, since the first that matches wins.
 func featureRules() []featureRule {
-	format := []string{"response_format", "response format", "json_schema", "json_object", "json mode", "jsonschema", "output_config",
-		"text.format", "mime type", "mimetype", "mime_type", "structured output", "output format", "invalid format", ".format", "json schema", "grammar"}
+	format := []string{
+		"response_format", "response format", "json_schema", "json_object", "json mode", "jsonschema", "output_config",
+		"text.format", "mime type", "mimetype", "mime_type", "structured output", "output format", "invalid format",
+		".format", "json schema", "grammar",
+	}
 	tools := []string{"tool", "function call", "function_declarations", "functions"}
 	return []featureRule{
 		{useTemperature, "temperature", [][]string{{"temperature"}}},
-		{useMaxTokens, "max_tokens", [][]string{{"max_tokens"}, unknownWords()}},
-		{useMaxCompletionTokens, "max_completion_tokens", [][]string{{"max_completion_tokens"}, unknownWords()}},
+		{useMaxTokens, "max_tokens", [][]string{{"max_tokens"}, wordsForUnsupported()}},
+		{useMaxCompletionTokens, "max_completion_tokens", [][]string{{"max_completion_tokens"}, wordsForUnsupported()}},
 		{useCacheHint, "the cache hint", [][]string{{"cache_control", "prompt_cache"}}},
 		{useReasoningReplay, "encrypted reasoning", [][]string{{"encrypted", "'include"}}},
 		{useThinkSwitch, "think", [][]string{{"think"}}},
@@ -56,15 +59,19 @@ func featureRules() []featureRule {
 	}
 }
 
-func unknownWords() []string {
-	return []string{"unsupported", "not supported", "unrecognized", "unknown", "extra", "unexpected", "not allowed", "not permitted"}
+func wordsForUnsupported() []string {
+	return []string{
+		"unsupported", "not supported", "unrecognized", "unknown", "extra", "unexpected", "not allowed", "not permitted",
+	}
 }
 
-// culprit is the feature among those sent that the server complains of, or zero. With guess, a
-// complaint that names nothing is put down to the likeliest one.
-func (r *rejection) culprit(sent feature, guess bool) feature {
+// rejectedFeature returns which of the features sent the server objects to, or zero. With guess, a
+// rejection that names none is put down to the likeliest one.
+func (r *rejection) rejectedFeature(sent feature, guess bool) feature {
 	// llama.cpp answers 500 to what it lacks, and routers answer 404 where no backend has it.
-	if !r.invalid() && r.status != http.StatusInternalServerError && !r.says("no endpoints found") || r.kind() != nil && r.status != http.StatusNotFound {
+	mayBeUnsupported := r.invalid() || r.status == http.StatusInternalServerError || r.says("no endpoints found")
+	hasOtherCause := r.kind() != nil && r.status != http.StatusNotFound
+	if !mayBeUnsupported || hasOtherCause {
 		return 0
 	}
 	for _, rule := range featureRules() {

@@ -9,7 +9,7 @@ import (
 
 // gemini is generateContent, on the Gemini API and on Vertex AI.
 type gemini struct {
-	*service
+	*endpoint
 	// parent is the path before /models.
 	parent string
 }
@@ -66,7 +66,7 @@ type geminiAnswer struct {
 	UsageMetadata  struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
 }
 
-func (gemini) extras(query) feature { return 0 }
+func (gemini) ownFeatures(query) feature { return 0 }
 
 func geminiText(role, text string) geminiContent {
 	return geminiContent{role, []json.RawMessage{encode(geminiPart{Text: text})}}
@@ -81,7 +81,8 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 		results := geminiContent{Role: "user"}
 		for _, call := range round.calls {
 			var part geminiPart
-			part.FunctionResponse.ID, part.FunctionResponse.Name, part.FunctionResponse.Response.Output = call.id, call.name, call.result
+			part.FunctionResponse.ID, part.FunctionResponse.Name = call.id, call.name
+			part.FunctionResponse.Response.Output = call.result
 			results.Parts = append(results.Parts, encode(part))
 		}
 		body.Contents = append(body.Contents, geminiContent{"model", round.verbatim}, results)
@@ -93,8 +94,9 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 	if functions != nil {
 		body.Tools = []geminiTools{{functions}}
 	}
-	if q.closing {
-		body.ToolConfig.FunctionCallingConfig.Mode, body.Contents = "NONE", append(body.Contents, geminiText("user", closingWords))
+	if q.mustAnswer {
+		body.ToolConfig.FunctionCallingConfig.Mode = "NONE"
+		body.Contents = append(body.Contents, geminiText("user", answerNow))
 	}
 	generation := &body.GenerationConfig
 	generation.MaxOutputTokens, generation.Temperature = q.maxTokens, q.temperature
@@ -105,7 +107,8 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 		generation.MIMEType = "application/json"
 	}
 	name := strings.TrimPrefix(strings.TrimPrefix(p.model.Name, "models/"), "google/")
-	answer, err := post[geminiAnswer](ctx, p.service, p.parent+"/models/"+url.PathEscape(name)+":generateContent", nil, body)
+	path := p.parent + "/models/" + url.PathEscape(name) + ":generateContent"
+	answer, err := post[geminiAnswer](ctx, p.endpoint, path, nil, body)
 	if err != nil {
 		return reply{}, err
 	}
@@ -119,7 +122,7 @@ func (p gemini) read(answer geminiAnswer) (reply, error) {
 		return r, refused(reason)
 	}
 	if len(answer.Candidates) == 0 {
-		return reply{}, p.foreign()
+		return reply{}, p.wrongFormat()
 	}
 	candidate := answer.Candidates[0]
 	r.verbatim = candidate.Content.Parts
@@ -132,7 +135,7 @@ func (p gemini) read(answer geminiAnswer) (reply, error) {
 		}
 	}](r.verbatim)
 	if !ok {
-		return r, p.foreign()
+		return r, p.wrongFormat()
 	}
 	for _, part := range parts {
 		if call := part.FunctionCall; call != nil {
@@ -145,9 +148,10 @@ func (p gemini) read(answer geminiAnswer) (reply, error) {
 	case "STOP":
 		return r, nil
 	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "TOO_MANY_TOOL_CALLS":
-		r.botchedCall = true
+		r.malformedCall = true
 		return r, nil
-	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR", "ESCALATION", "PUP_LIMITED_DISABLED":
+	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII",
+		"MODEL_ARMOR", "ESCALATION", "PUP_LIMITED_DISABLED":
 		return r, refused(candidate.FinishReason)
 	}
 	return r, cutOff(candidate.FinishReason)

@@ -24,7 +24,7 @@ type Request struct {
 	Tools  []Tool
 	// MaxToolRounds is how many responses may call tools. Zero offers none.
 	MaxToolRounds int
-	// OnUsage, if set, hears of every response. After false the model must answer without more tools.
+	// OnUsage, if set, is called for every response. Once it returns false, the model must answer without more tools.
 	OnUsage func(Usage) (mayContinue bool)
 }
 
@@ -59,7 +59,7 @@ type Options struct {
 	Network         transport.Network
 	MaxOutputTokens int
 	Temperature     *float64
-	// OnNote hears of each wait, and once of each parameter given up.
+	// OnNote is told of each wait before a retry, and once of each parameter that the server rejects.
 	OnNote func(string)
 	// OnSecret gets each access token before it is used.
 	OnSecret func(string)

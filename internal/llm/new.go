@@ -19,7 +19,7 @@ const (
 	selfHostedTimeout = 30 * time.Minute
 )
 
-// New makes no call.
+// New returns the client of a model. It checks the settings, but sends no request.
 func New(model config.Model, o Options) (Model, error) {
 	if selfHosted(model) {
 		return newClient(model, o, selfHostedTimeout)
@@ -31,13 +31,19 @@ func selfHosted(model config.Model) bool {
 	return model.Provider == config.Ollama || model.Provider == config.OpenAICompatible
 }
 
+func isHTTPURL(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https")
+}
+
 func newClient(model config.Model, o Options, timeout time.Duration) (Model, error) {
-	if base, err := url.Parse(model.Endpoint); err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		return nil, fmt.Errorf("%s: %w: its address is not an http or https URL; check %s", model.Provider, ErrUnusable, endpointInput(model))
+	if !isHTTPURL(model.Endpoint) {
+		return nil, fmt.Errorf("%s: %w: its address is not an http or https URL; check %s",
+			model.Provider, ErrUnusable, endpointInput(model))
 	}
 	o.MaxOutputTokens = cmp.Or(max(o.MaxOutputTokens, 0), defaultOutputTokens)
 	c := &client{model: model, options: o}
-	s := &service{model: model, header: http.Header{}, timeout: timeout, http: o.Network.Client(transport.Policy{
+	e := &endpoint{model: model, header: http.Header{}, timeout: timeout, http: o.Network.Client(transport.Policy{
 		Timeout: timeout, RetryWithin: timeout / 2, MaxBody: maxAnswerBytes, Advise: advise, ThrottledRetries: 5,
 		OnRetry: func(reason string, wait time.Duration) {
 			c.note(fmt.Sprintf("%s; waiting %s before trying again", reason, wait.Round(10*time.Millisecond)))
@@ -46,44 +52,55 @@ func newClient(model config.Model, o Options, timeout time.Duration) (Model, err
 	keyHeader, keyPrefix := "Authorization", "Bearer "
 	switch model.Provider {
 	case config.OpenAI:
-		c.routes = []protocol{responses{s, "/responses"}, chat{s, "/chat/completions", false}}
+		c.routes = []protocol{responses{e, "/responses"}, chat{e, "/chat/completions", false}}
 	case config.OpenAICompatible:
 		// Many of these servers ignore max_completion_tokens without a word.
-		c.routes = []protocol{chat{s, "/chat/completions", true}}
+		c.routes = []protocol{chat{e, "/chat/completions", true}}
 	case config.Azure:
 		keyHeader, keyPrefix = "Api-Key", ""
-		s.header.Set("X-Ms-Model-Mesh-Model-Name", model.Name)
+		e.header.Set("X-Ms-Model-Mesh-Model-Name", model.Name)
 		deployment := "/openai/deployments/" + url.PathEscape(model.Name) + "/chat/completions?api-version="
 		// A gateway may pass only the version that prAiProvider@2 has always sent.
-		c.routes = []protocol{responses{s, "/openai/v1/responses"}, chat{s, deployment + "2024-10-21", false}, chat{s, deployment + "2023-12-01-preview", true}}
+		c.routes = []protocol{
+			responses{e, "/openai/v1/responses"},
+			chat{e, deployment + "2024-10-21", false},
+			chat{e, deployment + "2023-12-01-preview", true},
+		}
 	case config.Anthropic:
 		keyHeader, keyPrefix = "X-Api-Key", ""
-		c.routes = []protocol{anthropic{s}}
+		c.routes = []protocol{anthropic{e}}
 	case config.Google:
 		keyHeader, keyPrefix = "X-Goog-Api-Key", ""
-		c.routes = []protocol{gemini{s, "/v1beta"}}
+		c.routes = []protocol{gemini{e, "/v1beta"}}
 	case config.VertexAI:
-		s.signIn = &googleSignIn{client: o.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20}), onToken: o.OnSecret}
-		c.routes = []protocol{gemini{s, "/v1beta1/projects/" + url.PathEscape(model.APIKey) + "/locations/" + model.VertexLocation + "/publishers/google"}}
+		signInClient := o.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20})
+		e.signIn = &googleSignIn{client: signInClient, onToken: o.OnSecret}
+		location := "/v1beta1/projects/" + url.PathEscape(model.APIKey) + "/locations/" + model.VertexLocation
+		c.routes = []protocol{gemini{e, location + "/publishers/google"}}
 	case config.Ollama:
-		c.routes = []protocol{&ollama{service: s}}
+		c.routes = []protocol{&ollama{endpoint: e}}
 	default:
 		return nil, fmt.Errorf("%w: %q is no provider; check aiProvider", ErrUnusable, model.Provider)
 	}
 	if strings.ContainsFunc(model.APIKey+model.Name, func(r rune) bool { return r < ' ' }) {
-		return nil, fmt.Errorf("%s: %w: apiKey or modelName holds a line break or control character; enter it again", model.Provider, ErrUnusable)
+		return nil, fmt.Errorf("%s: %w: apiKey or modelName holds a line break or control character; enter it again",
+			model.Provider, ErrUnusable)
 	}
-	// Ollama needs no key, and one left over from another provider is not its to see.
-	if model.APIKey != "" && s.signIn == nil && model.Provider != config.Ollama {
-		s.header.Set(keyHeader, keyPrefix+model.APIKey)
+	// Ollama needs no key, and must not be sent one that is left over from another provider.
+	if model.APIKey != "" && e.signIn == nil && model.Provider != config.Ollama {
+		e.header.Set(keyHeader, keyPrefix+model.APIKey)
 	}
 	return c, nil
 }
 
 func endpointInput(model config.Model) string {
 	return map[string]string{
-		config.OpenAI: "OPENAI_BASE_URL", config.OpenAICompatible: "openaiCompatibleApiEndpoint", config.Azure: "azureApiEndpoint",
-		config.Anthropic: "ANTHROPIC_BASE_URL", config.Google: "GOOGLE_GEMINI_BASE_URL",
-		config.VertexAI: "vertexLocation or GOOGLE_VERTEX_BASE_URL", config.Ollama: "ollamaApiEndpoint",
+		config.OpenAI:           "OPENAI_BASE_URL",
+		config.OpenAICompatible: "openaiCompatibleApiEndpoint",
+		config.Azure:            "azureApiEndpoint",
+		config.Anthropic:        "ANTHROPIC_BASE_URL",
+		config.Google:           "GOOGLE_GEMINI_BASE_URL",
+		config.VertexAI:         "vertexLocation or GOOGLE_VERTEX_BASE_URL",
+		config.Ollama:           "ollamaApiEndpoint",
 	}[model.Provider]
 }

@@ -15,14 +15,14 @@ import (
 const (
 	smallestWindow = 8192
 	// Every release from 0.13 on honours "truncate": false.
-	firstRefusingMinor = 13
+	firstRejectingMinor = 13
 	// Code averages a little more, so the estimate errs towards a larger window.
 	bytesPerToken = 3
 )
 
 // ollama is /api/chat, the only route that can set the size of the context.
 type ollama struct {
-	*service
+	*endpoint
 
 	mu     sync.Mutex
 	server ollamaServer
@@ -34,8 +34,8 @@ type ollama struct {
 type ollamaServer struct {
 	// limit is the model's own context length, or zero where the server does not tell.
 	limit int
-	// refusesExcess is set where a prompt that does not fit is sure to give an error.
-	refusesExcess bool
+	// rejectsLongPrompts is set where a prompt that does not fit is sure to give an error, and is not cut silently.
+	rejectsLongPrompts bool
 }
 
 type ollamaRequest struct {
@@ -62,7 +62,7 @@ type ollamaAnswer struct {
 	Output     int    `json:"eval_count"`
 }
 
-func (*ollama) extras(query) feature { return useThinkSwitch }
+func (*ollama) ownFeatures(query) feature { return useThinkSwitch }
 
 func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 	body := ollamaRequest{Model: p.model.Name}
@@ -87,20 +87,22 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 	}
 	// Older servers ignore truncate, so a prompt that may not fit is not sent.
 	limit, estimate := server.limit, promptBytes(q)/bytesPerToken
-	if !server.refusesExcess && len(q.rounds) > 0 {
-		// Cutting one message shows as a full context, but dropping whole ones leaves no trace.
+	if !server.rejectsLongPrompts && len(q.rounds) > 0 {
+		// A cut message shows as a full context, but an old server may also drop whole messages, which
+		// leaves no trace. So assume the worst, which is a token for each byte.
 		estimate = promptBytes(q)
 	}
 	if limit > 0 && estimate >= limit {
 		return reply{}, overflow(fmt.Sprintf("about %d tokens, for a context of %d", estimate, limit))
 	}
-	body.Options.Window = p.widen(estimate + q.maxTokens)
-	answer, err := post[ollamaAnswer](ctx, p.service, "/api/chat", nil, body)
+	body.Options.Window = p.growWindow(estimate + q.maxTokens)
+	answer, err := post[ollamaAnswer](ctx, p.endpoint, "/api/chat", nil, body)
 	var rejected *rejection
-	if errors.As(err, &rejected) && rejected.says("context length", "context size") && body.Options.Window != limit {
+	tooLong := errors.As(err, &rejected) && rejected.says("context length", "context size")
+	if tooLong && body.Options.Window != limit {
 		// The text is denser than estimated; no token is shorter than a byte.
-		body.Options.Window = p.widen(promptBytes(q) + q.maxTokens)
-		answer, err = post[ollamaAnswer](ctx, p.service, "/api/chat", nil, body)
+		body.Options.Window = p.growWindow(promptBytes(q) + q.maxTokens)
+		answer, err = post[ollamaAnswer](ctx, p.endpoint, "/api/chat", nil, body)
 	}
 	if errors.As(err, &rejected) && rejected.says("memory") {
 		p.mu.Lock()
@@ -132,7 +134,7 @@ func promptBytes(q query) int {
 	return size
 }
 
-func (p *ollama) widen(tokens int) int {
+func (p *ollama) growWindow(tokens int) int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for p.window = max(p.window, smallestWindow); p.window < tokens; {
@@ -144,7 +146,8 @@ func (p *ollama) widen(tokens int) int {
 	return p.window
 }
 
-// inspect asks once what keeps a prompt from being cut, and fails where nothing does.
+// inspect asks the server once for the model's context length and its own version. Either lets us make
+// sure that no prompt is cut silently, so it fails if the server tells neither.
 func (p *ollama) inspect(ctx context.Context) (ollamaServer, error) {
 	p.mu.Lock()
 	server := p.server
@@ -154,7 +157,7 @@ func (p *ollama) inspect(ctx context.Context) (ollamaServer, error) {
 	}
 	shown, showErr := post[struct {
 		Info map[string]json.RawMessage `json:"model_info"`
-	}](ctx, p.service, "/api/show", nil, map[string]string{"model": p.model.Name})
+	}](ctx, p.endpoint, "/api/show", nil, map[string]string{"model": p.model.Name})
 	// A proxy may pass only some routes.
 	var rejected *rejection
 	if showErr != nil && !errors.As(showErr, &rejected) {
@@ -162,11 +165,11 @@ func (p *ollama) inspect(ctx context.Context) (ollamaServer, error) {
 	}
 	architecture := strings.Trim(string(shown.Info["general.architecture"]), `"`)
 	_ = json.Unmarshal(shown.Info[architecture+".context_length"], &server.limit)
-	// Whatever keeps the version from us, the server then counts as an old one.
-	about, _ := exchange[struct{ Version string }](ctx, p.service, http.MethodGet, "/api/version", nil, nil)
+	// A server whose version cannot be read counts as an old one.
+	about, _ := exchange[struct{ Version string }](ctx, p.endpoint, http.MethodGet, "/api/version", nil, nil)
 	var major, minor int
 	_, _ = fmt.Sscanf(about.Version, "%d.%d", &major, &minor)
-	server.refusesExcess = major > 0 || minor >= firstRefusingMinor
+	server.rejectsLongPrompts = major > 0 || minor >= firstRejectingMinor
 
 	switch {
 	case ctx.Err() != nil:
@@ -179,8 +182,9 @@ func (p *ollama) inspect(ctx context.Context) (ollamaServer, error) {
 	case rejected != nil && transport.Passing(rejected.status):
 		return server, rejected.explain(p.model, nil)
 	}
-	err := fmt.Errorf("%w: the server might cut a prompt without saying so, as it tells neither the model's context length nor a version of 0.%d or later; "+
-		"update Ollama, and let any proxy pass /api/show and /api/version", ErrUnusable, firstRefusingMinor)
+	err := fmt.Errorf("%w: the server might cut a prompt without saying so, "+
+		"as it tells neither the model's context length nor a version of 0.%d or later; "+
+		"update Ollama, and let any proxy pass /api/show and /api/version", ErrUnusable, firstRejectingMinor)
 	if rejected != nil {
 		err = fmt.Errorf("%w (/api/show: %s)", err, rejected.explain(p.model, nil).Error())
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,8 +13,9 @@ import (
 	"adoagent/internal/transport"
 )
 
-// Quotas are counted by the minute, which a few of these waits outlast.
-const unhintedWait = 10 * time.Second
+// defaultRateLimitWait applies where a 429 names no wait. Quotas are counted by the minute, so a few
+// of these waits are enough.
+const defaultRateLimitWait = 10 * time.Second
 
 // rejection is a provider's error response.
 type rejection struct {
@@ -49,8 +49,10 @@ func readRejection(response *http.Response, body []byte) *rejection {
 	for _, field := range invalid {
 		detail.Message += fmt.Sprintf("%s: %s ", field.Loc, field.Msg)
 	}
-	r := &rejection{status: response.StatusCode, message: cmp.Or(detail.Message, string(body)), wait: transport.RetryAfter(response),
-		code: fmt.Sprintf("%s '%s' %s %s", detail.Type, detail.Param, detail.Code, detail.Status)}
+	r := &rejection{
+		status: response.StatusCode, message: cmp.Or(detail.Message, string(body)), wait: transport.RetryAfter(response),
+		code: fmt.Sprintf("%s '%s' %s %s", detail.Type, detail.Param, detail.Code, detail.Status),
+	}
 	if milliseconds, err := strconv.ParseFloat(response.Header.Get("Retry-After-Ms"), 64); err == nil {
 		r.wait = time.Duration(milliseconds * float64(time.Millisecond))
 	}
@@ -64,7 +66,7 @@ func readRejection(response *http.Response, body []byte) *rejection {
 		tokens, _ := time.ParseDuration(response.Header.Get("X-Ratelimit-Reset-Tokens"))
 		requests, _ := time.ParseDuration(response.Header.Get("X-Ratelimit-Reset-Requests"))
 		// These tell when the whole quota is back, and a part of it is enough.
-		r.wait = cmp.Or(min(max(tokens, requests), time.Minute), unhintedWait)
+		r.wait = cmp.Or(min(max(tokens, requests), time.Minute), defaultRateLimitWait)
 	}
 	return r
 }
@@ -90,11 +92,16 @@ func (r *rejection) invalid() bool {
 	return r.status == http.StatusBadRequest || r.status == http.StatusUnprocessableEntity
 }
 
-// mayBeTheRoute reports whether an older route could do better: gateways, restricted keys and
+// olderRouteMayWork reports whether an older route could do better: gateways, restricted keys and
 // older deployments each turn the newer one down in their own way.
-func (r *rejection) mayBeTheRoute() bool {
-	return r.invalid() && r.kind() == nil || r.status == http.StatusUnauthorized && r.says("scope", "permission", "data action") ||
-		slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, r.status)
+func (r *rejection) olderRouteMayWork() bool {
+	switch r.status {
+	case http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+		return true
+	case http.StatusUnauthorized:
+		return r.says("scope", "permission", "data action")
+	}
+	return r.invalid() && r.kind() == nil
 }
 
 func (r *rejection) kind() error {
@@ -104,26 +111,32 @@ func (r *rejection) kind() error {
 
 func (r *rejection) diagnose(model config.Model) (remedy string, kind error) {
 	switch {
-	case r.status == http.StatusRequestEntityTooLarge, r.says("context_length_exceeded", "maximum context length", "prompt is too long",
-		"exceeds the maximum number of tokens", "the context length", "context window", "context size", "exceed context limit", "request too large", "more system memory"):
+	case r.status == http.StatusRequestEntityTooLarge,
+		r.says("context_length_exceeded", "maximum context length", "prompt is too long",
+			"exceeds the maximum number of tokens", "the context length", "context window", "context size",
+			"exceed context limit", "request too large", "more system memory"):
 		return overflowRemedy, ErrOverflow
 	case r.invalid() && r.says("content_filter", "content_policy", "invalid_prompt"):
 		return refusalRemedy, ErrRefused
-	case r.status == http.StatusPaymentRequired, r.wait > transport.LongestWait, r.says("insufficient_quota", "credit balance", "billing_error", "usage limits", "limit: 0,"):
+	case r.status == http.StatusPaymentRequired, r.wait > transport.LongestWait,
+		r.says("insufficient_quota", "credit balance", "billing_error", "usage limits", "limit: 0,"):
 		return "add credit or quota to the account behind apiKey, or choose another modelName", ErrUnusable
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, r.says("api_key_invalid"):
 		if model.Provider == config.VertexAI {
-			return "check that apiKey is the project id, and that the Google credentials have the Vertex AI User role there", ErrUnusable
+			return "check that apiKey is the project id, " +
+				"and that the Google credentials have the Vertex AI User role there", ErrUnusable
 		}
 		return "check apiKey, and that it may use modelName", ErrUnusable
-	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed, r.says("model_not_found", "invalid model", "not a valid model", "model not exist", "unknown_model"):
+	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed,
+		r.says("model_not_found", "invalid model", "not a valid model", "model not exist", "unknown_model"):
 		if model.Provider == config.Ollama {
 			return "check modelName and ollamaApiEndpoint, and fetch the model with `ollama pull`", ErrUnusable
 		}
 		return "check modelName and " + endpointInput(model), ErrUnusable
 	case r.status >= 300 && r.status < 400:
 		return "a key never follows a redirect, so put the final address in " + endpointInput(model), ErrUnusable
-	case r.invalid() && r.says("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens") && !r.says(unknownWords()...):
+	case r.invalid() && r.says("max_tokens", "max_completion_tokens", "max_output_tokens", "maxoutputtokens") &&
+		!r.says(wordsForUnsupported()...):
 		return "set maxTokens within the model's limits", ErrUnusable
 	case r.status == http.StatusTooManyRequests:
 		return "the rate limit outlasted the retries, so lower maxInputTokens or raise the quota", nil
@@ -154,6 +167,7 @@ const (
 func overflow(cause string) error {
 	return fmt.Errorf("%w: %s; %s", ErrOverflow, cause, overflowRemedy)
 }
+
 func refused(cause string) error {
 	return fmt.Errorf("%w: %.300s; %s", ErrRefused, cause, refusalRemedy)
 }

@@ -9,7 +9,7 @@ import (
 
 // responses is OpenAI's Responses API, which Azure serves too.
 type responses struct {
-	*service
+	*endpoint
 	path string
 }
 
@@ -32,7 +32,7 @@ type responsesRequest struct {
 type responsesTool struct {
 	Type string `json:"type"`
 	function
-	// Strict is on unless denied, and would make every parameter required.
+	// Strict is on unless it is sent as false, and would make every parameter required.
 	Strict bool `json:"strict"`
 }
 
@@ -58,12 +58,14 @@ type responsesItem struct {
 	Content                      []struct{ Text, Refusal string }
 }
 
-func (responses) extras(q query) feature {
+func (responses) ownFeatures(q query) feature {
 	return useCacheHint | useReasoningReplay.when(len(q.tools) > 0)
 }
 
 func (p responses) send(ctx context.Context, q query) (reply, error) {
-	body := responsesRequest{Model: p.model.Name, Instructions: q.system, MaxOutputTokens: q.maxTokens, Temperature: q.temperature}
+	body := responsesRequest{
+		Model: p.model.Name, Instructions: q.system, MaxOutputTokens: q.maxTokens, Temperature: q.temperature,
+	}
 	system := ""
 	if q.schema != nil {
 		body.Text.Format = namedSchema{Type: "json_schema", Name: q.schema.Name, Schema: q.schema.JSON, Strict: true}
@@ -75,9 +77,10 @@ func (p responses) send(ctx context.Context, q query) (reply, error) {
 		return encode(responsesResult{"function_call_output", call.id, call.result})
 	})
 	for _, tool := range q.tools {
-		body.Tools = append(body.Tools, responsesTool{Type: "function", function: function{tool.Name, tool.Description, tool.Parameters}})
+		declared := function{tool.Name, tool.Description, tool.Parameters}
+		body.Tools = append(body.Tools, responsesTool{Type: "function", function: declared})
 	}
-	if q.closing {
+	if q.mustAnswer {
 		body.ToolChoice = "none"
 	}
 	if len(q.tools) > 0 && q.may(useReasoningReplay) {
@@ -86,7 +89,7 @@ func (p responses) send(ctx context.Context, q query) (reply, error) {
 	if q.may(useCacheHint) {
 		body.PromptCacheKey = fmt.Sprintf("%.16x", sha256.Sum256([]byte(q.system)))
 	}
-	answer, err := post[responsesAnswer](ctx, p.service, p.path, nil, body)
+	answer, err := post[responsesAnswer](ctx, p.endpoint, p.path, nil, body)
 	if err != nil {
 		return reply{}, err
 	}
@@ -96,7 +99,7 @@ func (p responses) send(ctx context.Context, q query) (reply, error) {
 func (p responses) read(answer responsesAnswer) (reply, error) {
 	items, ok := decodeEach[responsesItem](answer.Output)
 	if !ok || answer.Status == "" {
-		return reply{}, p.foreign()
+		return reply{}, p.wrongFormat()
 	}
 	r := reply{verbatim: answer.Output, usage: &Usage{answer.Usage.Input, answer.Usage.Output}}
 	for _, item := range items {

@@ -25,7 +25,7 @@ type googleSignIn struct {
 	last   string
 }
 
-// token ends with ctx, although a token source takes no context for a single call.
+// token returns when ctx ends. A token source takes no context for a single call, so that runs aside.
 func (g *googleSignIn) token(ctx context.Context) (string, error) {
 	var token string
 	done := make(chan error, 1)
@@ -39,7 +39,8 @@ func (g *googleSignIn) token(ctx context.Context) (string, error) {
 		return "", context.Cause(ctx)
 	case err := <-done:
 		if err != nil {
-			return "", fmt.Errorf("sign in to Google Cloud: %w; point GOOGLE_APPLICATION_CREDENTIALS at a credentials file that may use Vertex AI", err)
+			return "", fmt.Errorf("sign in to Google Cloud: %w; "+
+				"point GOOGLE_APPLICATION_CREDENTIALS at a credentials file that may use Vertex AI", err)
 		}
 		return token, nil
 	}
@@ -49,7 +50,8 @@ func (g *googleSignIn) fetch(ctx context.Context) (_ string, err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.source == nil {
-		g.source, err = google.DefaultTokenSource(context.WithValue(ctx, oauth2.HTTPClient, g.client), "https://www.googleapis.com/auth/cloud-platform")
+		const scope = "https://www.googleapis.com/auth/cloud-platform"
+		g.source, err = google.DefaultTokenSource(context.WithValue(ctx, oauth2.HTTPClient, g.client), scope)
 		if err != nil {
 			return "", err
 		}

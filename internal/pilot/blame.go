@@ -63,7 +63,7 @@ func blameForModel(err *copilot.Error) blame {
 	badRequest := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
 	badAnswer := []string{"context_limit", "oversized", "content_filter", "incomplete", "tool_call_as_text"}
 	switch {
-	case err.Lasting():
+	case err.AffectsEveryRequest():
 		return blameSetup
 	case slices.Contains(badRequest, err.Status), slices.Contains(badAnswer, err.Kind):
 		return blameItem

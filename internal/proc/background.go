@@ -6,14 +6,14 @@ type Background struct{ trees []*tree }
 
 // End ends the processes, with all that they have started since.
 func (b *Background) End() {
-	for _, family := range b.trees {
-		family.end()
-		family.release()
+	for _, processes := range b.trees {
+		processes.end()
+		processes.release()
 	}
 	b.trees = nil
 }
 
-func (b *Background) keep(family *tree) {
-	family.outliveLeader()
-	b.trees = append(b.trees, family)
+func (b *Background) keep(processes *tree) {
+	processes.forgetLeader()
+	b.trees = append(b.trees, processes)
 }

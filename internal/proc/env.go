@@ -78,5 +78,9 @@ func sameName(a, b string) bool {
 
 // Lookup is Get that also tells an empty variable from a missing one.
 func (e Env) Lookup(name string) (string, bool) {
-	return e.Get(name), slices.ContainsFunc(e, func(entry string) bool { n, _ := splitEntry(entry); return sameName(n, name) })
+	isSet := slices.ContainsFunc(e, func(entry string) bool {
+		n, _ := splitEntry(entry)
+		return sameName(n, name)
+	})
+	return e.Get(name), isSet
 }

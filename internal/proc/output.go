@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// lateOutput is how long a process that outlives the command, such as a tee, is still heard.
+// lateOutput is how long we still read from a process that outlives the command, such as a tee.
 const lateOutput = 100 * time.Millisecond
 
 // output is a pipe from a command. Background processes may hold it open for
@@ -35,11 +35,11 @@ func newOutput(to io.Writer, fail func(error)) (*output, error) {
 		mark:   []byte("\xff" + rand.Text()),
 		marked: make(chan struct{}), closed: make(chan struct{}),
 	}
-	go o.pump()
+	go o.forward()
 	return o, nil
 }
 
-func (o *output) pump() {
+func (o *output) forward() {
 	defer close(o.closed)
 	buffer := make([]byte, 32<<10)
 	o.copyToMark(buffer)
@@ -104,7 +104,7 @@ func (o *output) finish() {
 	o.to = io.Discard
 	o.mu.Unlock()
 
-	// A writer dies when its pipe has no reader, so leave it one that outlives us.
+	// A background process would die on writing to a pipe without a reader, so start a reader that outlives us.
 	drain := drainCommand()
 	drain.Stdin = o.readEnd
 	if drain.Start() == nil {

@@ -75,7 +75,8 @@ func supervise(ctx context.Context, cmd *exec.Cmd, c Command, fail func(error)) 
 		defer out.finish()
 		cmd.Stdout = out.writeEnd
 	}
-	if c.Stderr != nil && reflect.ValueOf(c.Stderr).Comparable() && c.Stderr == c.Stdout {
+	sameWriter := c.Stderr != nil && reflect.ValueOf(c.Stderr).Comparable() && c.Stderr == c.Stdout
+	if sameWriter {
 		cmd.Stderr = cmd.Stdout
 	} else if c.Stderr != nil {
 		out, err := newOutput(c.Stderr, fail)
@@ -96,34 +97,35 @@ func supervise(ctx context.Context, cmd *exec.Cmd, c Command, fail func(error)) 
 	// Linux sends the parent-death signal when the starting thread ends.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	family, err := startTree(cmd, c.EndStrays || c.Background != nil)
+	processes, err := startTree(cmd, c.EndStrays || c.Background != nil)
 	if err != nil {
 		return err
 	}
 	if c.Background != nil {
-		defer c.Background.keep(family)
+		defer c.Background.keep(processes)
 	} else {
-		defer family.release()
+		defer processes.release()
 	}
 	if stdin != nil {
 		go feed(stdin, c.Stdin, fail)
 	}
 
 	ended := make(chan struct{})
-	keep := context.AfterFunc(ctx, func() {
-		family.end()
+	stopWatching := context.AfterFunc(ctx, func() {
+		processes.end()
 		close(ended)
 	})
 	err = cmd.Wait()
-	if !keep() {
+	if !stopWatching() {
 		<-ended
 	} else if c.EndStrays {
-		family.end()
+		processes.end()
 	}
 	return err
 }
 
-// feed copies the input. A command may stop reading, but must not take a failed read for the end.
+// feed copies the input to the command, which may stop reading it. If our own read fails, the command
+// is ended, so that it does not take part of the input for the whole.
 func feed(stdin io.WriteCloser, from io.Reader, fail func(error)) {
 	defer func() { _ = stdin.Close() }()
 	buffer := make([]byte, 32<<10)

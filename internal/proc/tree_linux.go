@@ -79,7 +79,10 @@ func listProcesses(withOlder bool) []process {
 		if err != nil || len(s) == 0 || s[0] == "Z" || s.number(statStarted) < since {
 			continue
 		}
-		list = append(list, process{identity{pid, s.number(statStarted)}, int(s.number(statParent)), int(s.number(statSession))})
+		list = append(list, process{
+			identity: identity{pid, s.number(statStarted)},
+			parent:   int(s.number(statParent)), session: int(s.number(statSession)),
+		})
 	}
 	return list
 }

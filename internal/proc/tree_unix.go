@@ -24,8 +24,8 @@ type tree struct {
 	stamp  uint64 // see stampProcess
 	// known are members that may have lost their tag.
 	known []identity
-	// inherited is set when the members may be older than this process.
-	inherited bool
+	// includesOlder is set when the members may be older than this process.
+	includesOlder bool
 }
 
 // process is a live process. Its start time tells it from a later one with the same id.
@@ -53,15 +53,16 @@ func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
 
 func (t *tree) release() {}
 
-// outliveLeader notes who is in the leader's session, and forgets its id, which the system may hand out again.
-func (t *tree) outliveLeader() { t.known, t.leader = t.members(nil), 0 }
+// forgetLeader is for a tree whose command has exited. It notes the members, and then forgets the
+// command's process id, which the system may hand out again.
+func (t *tree) forgetLeader() { t.known, t.leader = t.members(nil), 0 }
 
 // EndOrphans ends the processes whose environment has this NAME=value entry, with all that they started.
 // It is for those of a program that was killed, so the entry must be unique to that program.
 func EndOrphans(entry string) {
-	// A program that one of them started would end itself.
+	// If we have the entry ourselves, one of those processes started us, and we would end ourselves too.
 	if !slices.Contains(os.Environ(), entry) {
-		(&tree{tag: entry, inherited: true}).end()
+		(&tree{tag: entry, includesOlder: true}).end()
 	}
 }
 
@@ -91,7 +92,7 @@ func (t *tree) end() {
 func (t *tree) members(seen map[identity]bool) []identity {
 	var members []identity
 	outsiders := map[int][]identity{} // by parent
-	for _, p := range listProcesses(t.inherited) {
+	for _, p := range listProcesses(t.includesOlder) {
 		inSession := t.leader != 0 && p.session == t.leader
 		if inSession || seen[p.identity] || slices.Contains(t.known, p.identity) || t.tagged(p.pid) {
 			members = append(members, p.identity)

@@ -44,7 +44,8 @@ func (t *tree) adopt(pid int, endWithUs bool) error {
 			return err
 		}
 	}
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE|windows.PROCESS_SUSPEND_RESUME, false, uint32(pid))
+	const access = windows.PROCESS_SET_QUOTA | windows.PROCESS_TERMINATE | windows.PROCESS_SUSPEND_RESUME
+	process, err := windows.OpenProcess(access, false, uint32(pid))
 	if err != nil {
 		return err
 	}
@@ -53,7 +54,8 @@ func (t *tree) adopt(pid int, endWithUs bool) error {
 		return err
 	}
 	// os/exec has closed the thread handle that ResumeThread would need.
-	if status, _, _ := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess").Call(uintptr(process)); status != 0 {
+	resume := windows.NewLazySystemDLL("ntdll.dll").NewProc("NtResumeProcess")
+	if status, _, _ := resume.Call(uintptr(process)); status != 0 {
 		return windows.NTStatus(status)
 	}
 	return nil
@@ -61,8 +63,8 @@ func (t *tree) adopt(pid int, endWithUs bool) error {
 
 func (t *tree) release() { _ = windows.CloseHandle(t.job) }
 
-// outliveLeader has nothing to do, since the job object holds the members.
-func (t *tree) outliveLeader() {}
+// forgetLeader has nothing to do, since the job object holds the members.
+func (t *tree) forgetLeader() {}
 
 // EndOrphans has nothing to do, since the job objects of a program that was killed have ended their processes.
 func EndOrphans(string) {}

@@ -65,7 +65,7 @@ func (m copilotModel) Complete(ctx context.Context, request llm.Request) (string
 		switch {
 		case failure.TooLong():
 			err = fmt.Errorf("%w: %w", llm.ErrOverflow, err)
-		case failure.Lasting():
+		case failure.AffectsEveryRequest():
 			err = fmt.Errorf("%w: %w", llm.ErrUnusable, err)
 		}
 	}

@@ -33,8 +33,8 @@ func formsOf(value string) []form {
 	quoted, _ := json.Marshal(value) // A string always encodes.
 	inJSON := string(quoted[1 : len(quoted)-1])
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(value)
-	// The escaped ones are here for a cut that leaves only a part. Without its last zero byte, the
-	// little-endian form matches big-endian text too.
+	// The search undoes escapes, but not in a value that was cut short, so the commonest escaped forms are
+	// listed too. Without its last zero byte, the little-endian form also matches big-endian text.
 	texts := append(quotings(value), Plain(value), inJSON, url.QueryEscape(value), strings.TrimSuffix(wide, "\x00"))
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= shortestPart {

@@ -18,14 +18,14 @@ var (
 	cellEnd     = regexp.MustCompile(`(?:[^\\]|\\\\)\|`)
 	// linkTarget matches a plain target whole, and of any other only the opening.
 	linkTarget = regexp.MustCompile(`\]\((?:(?:[^\s()\]\\<\x60]|\(\w*\))*\))?`)
-	// openAddress would run on into a code span that follows it.
+	// openAddress matches an address at the end of a text, which would run on into a code span that follows it.
 	openAddress = regexp.MustCompile(`(?i)(?:://|www\.|<)\S*$`)
 	// endsLabel finds code that could complete a link definition.
 	endsLabel = regexp.MustCompile(`^(?:[^\[]|\\\[)*\]:`)
 )
 
-func unmention(text string) string { return mention.ReplaceAllString(text, "@"+gap+"$1") }
-func unlink(text string) string    { return reference.ReplaceAllString(text, "$1"+gap+"$2") }
+func unmention(text string) string { return mention.ReplaceAllString(text, "@"+zeroWidthSpace+"$1") }
+func unlink(text string) string    { return reference.ReplaceAllString(text, "$1"+zeroWidthSpace+"$2") }
 
 // Comment returns Markdown that mentions nobody, links no work item, loads no image, hides
 // nothing in HTML and leaves no code block open. Code keeps its characters, so it can be copied.
@@ -38,9 +38,10 @@ func Comment(text string) string {
 		bare := match != nil && strings.TrimSpace(match[3]) == ""
 		switch {
 		case fence != "" && strings.Trim(line, " \t") != "" && !strings.HasPrefix(line, indent):
-			// Ends a list item, and the block in it, for a renderer; say so in a way that all agree on.
+			// A line with less indentation ends the list item and its code block for some renderers.
+			// Close the block explicitly, so that all of them agree.
 			if lines[i] = indent + fence; !bare {
-				lines[i] += "\n" + prose(line, hasTable)
+				lines[i] += "\n" + cleanLine(line, hasTable)
 			}
 			fence = ""
 		case fence != "":
@@ -50,13 +51,14 @@ func Comment(text string) string {
 			}
 		case match != nil && columns(match[1]) < 4 && !strings.Contains(match[3], "`"):
 			indent, fence = match[1], match[2]
-			// Only we may offer a one-click change, on a range that we checked. An entity could spell the word.
+			// A "suggestion" block is a one-click change, which only we may offer, on a range that we checked.
+			// An HTML entity could spell that word too.
 			if strings.Contains(strings.ToLower(match[3]), "suggestion") || strings.Contains(match[3], "&") {
 				match[3] = ""
 			}
-			lines[i] = indent + fence + defuse(match[3])
+			lines[i] = indent + fence + escapeProse(match[3])
 		default:
-			lines[i] = prose(line, hasTable)
+			lines[i] = cleanLine(line, hasTable)
 		}
 	}
 	if fence != "" {
@@ -85,29 +87,31 @@ func CommentWithin(text string, limit int) string {
 	}
 }
 
-// prose defuses one line, passing over the code spans that a renderer is sure to take for code.
-func prose(line string, hasTable bool) string {
+// cleanLine escapes one line, except for the code spans that a renderer is sure to take for code.
+func cleanLine(line string, hasTable bool) string {
 	spans := codeSpans(line)
 	// A table cuts its rows into cells first, and the backticks then pair anew.
-	cut := hasTable && slices.ContainsFunc(spans, func(span [2]int) bool { return cellEnd.MatchString(line[span[0]:span[1]]) })
+	cut := hasTable && slices.ContainsFunc(spans, func(span [2]int) bool {
+		return cellEnd.MatchString(line[span[0]:span[1]])
+	})
 	var out strings.Builder
 	done := 0
 	for _, span := range spans {
 		before, code := line[done:span[0]], line[span[0]:span[1]]
-		out.WriteString(defuse(before))
+		out.WriteString(escapeProse(before))
 		if openAddress.MatchString(before) {
 			out.WriteByte(' ')
 		}
 		if cut || endsLabel.MatchString(code) {
-			code = inert(code)
+			code = breakMarkup(code)
 		}
 		out.WriteString(code)
 		done = span[1]
 	}
-	return out.String() + defuse(line[done:])
+	return out.String() + escapeProse(line[done:])
 }
 
-// codeSpans gives the start and the end of each, backticks included.
+// codeSpans gives the start and the end of each code span in a line, backticks included.
 func codeSpans(line string) (spans [][2]int) {
 	runs := backtickRun.FindAllStringIndex(line, -1)
 	closer := make([]int, len(runs))
@@ -125,28 +129,32 @@ func codeSpans(line string) (spans [][2]int) {
 	return spans
 }
 
-func defuse(text string) string {
+// escapeProse is for text outside code. It keeps the text from opening code, and breaks its markup.
+func escapeProse(text string) string {
 	// A lone backtick could pair with one on the next line, and turn that line's code back into prose.
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\\`", "`"), "`", "ˋ")
 	// In a quote or a list, tildes open a block wherever they stand.
-	return inert(tildeRun.ReplaceAllStringFunc(text, func(run string) string { return strings.Join(strings.Split(run, ""), gap) }))
+	text = tildeRun.ReplaceAllStringFunc(text, func(run string) string {
+		return strings.Join(strings.Split(run, ""), zeroWidthSpace)
+	})
+	return breakMarkup(text)
 }
 
-// inert breaks images, HTML and references, and the link syntax that hides text or swallows a backtick.
-func inert(text string) string {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "![", "!"+gap+"["), "]:", "]"+gap+":")
+// breakMarkup disables images, HTML and references, and the link syntax that hides text or swallows a backtick.
+func breakMarkup(text string) string {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "![", "!"+zeroWidthSpace+"["), "]:", "]"+zeroWidthSpace+":")
 	text = linkTarget.ReplaceAllStringFunc(text, func(target string) string {
 		if target == "](" {
-			return "]" + gap + "("
+			return "]" + zeroWidthSpace + "("
 		}
 		return target
 	})
-	return markup.ReplaceAllString(unlink(text), "<"+gap+"$1")
+	return markup.ReplaceAllString(unlink(text), "<"+zeroWidthSpace+"$1")
 }
 
 // Cell is Comment for a heading, a list item or a table cell: one line of at most limit characters.
 func Cell(text string, limit int) string {
-	return strings.ReplaceAll(prose(unmention(Line(text, limit)), false), "|", `\|`)
+	return strings.ReplaceAll(cleanLine(unmention(Line(text, limit)), false), "|", `\|`)
 }
 
 // Code shows a name or a path as a code span.

@@ -12,12 +12,13 @@ import (
 	"github.com/acarl005/stripansi"
 )
 
-// gap is invisible to readers, but breaks a token for the program that scans for it.
-const gap = "\u200b"
+// zeroWidthSpace is invisible to readers, but breaks a token for the program that scans for it.
+const zeroWidthSpace = "\u200b"
 
 var (
 	// stripansi alone mangles hyperlinks, titles and colon colours, and eats the letter after ESC 7.
-	escapeSequence = regexp.MustCompile(`\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]`)
+	escapeSequence = regexp.MustCompile(`\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)|` +
+		`\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]`)
 	loggingCommand = regexp.MustCompile(`(?i)#(#(?:vso|\[))`)
 	skipsCI        = regexp.MustCompile(`(?i)(\[)((?:skip[ -]\w+|\w+ skip|no ci)\])|(\*)(\*\*NO_CI)|(skip-)(checks)`)
 	// These would end the message for git am, or pass for one of our trailers.
@@ -68,7 +69,7 @@ func Truncate(text string, limit int) string {
 	return text
 }
 
-// Tail keeps the last limit bytes of a program's output, where its verdict is.
+// Tail keeps the last limit bytes of a program's output, which is where it says what went wrong.
 func Tail(text string, limit int) string {
 	if len(text) <= limit {
 		return text
@@ -83,9 +84,9 @@ func Tail(text string, limit int) string {
 // Commit returns text for a commit message that links, mentions and skips nothing.
 func Commit(text string) string {
 	text = unlink(unmention(Plain(text)))
-	text = skipsCI.ReplaceAllString(text, "${1}${3}${5}"+gap+"${2}${4}${6}")
-	text = loggingCommand.ReplaceAllString(text, "#"+gap+"$1")
-	return commitSyntax.ReplaceAllString(strings.TrimSpace(text), gap+"$1")
+	text = skipsCI.ReplaceAllString(text, "${1}${3}${5}"+zeroWidthSpace+"${2}${4}${6}")
+	text = loggingCommand.ReplaceAllString(text, "#"+zeroWidthSpace+"$1")
+	return commitSyntax.ReplaceAllString(strings.TrimSpace(text), zeroWidthSpace+"$1")
 }
 
 // HTML returns text for a work item's discussion.
@@ -100,5 +101,6 @@ func WIQL(text string) string { return "'" + strings.ReplaceAll(text, "'", "''")
 func Tagged(tag, text string) string {
 	name, _, _ := strings.Cut(tag, " ")
 	boundary := regexp.MustCompile(`(?i)<(/?(?:request|` + regexp.QuoteMeta(name) + `)\s*>)`)
-	return "<" + tag + ">\n" + boundary.ReplaceAllString(strings.Trim(text, "\n"), "<"+gap+"$1") + "\n</" + name + ">\n"
+	text = boundary.ReplaceAllString(strings.Trim(text, "\n"), "<"+zeroWidthSpace+"$1")
+	return "<" + tag + ">\n" + text + "\n</" + name + ">\n"
 }

@@ -10,7 +10,7 @@ import (
 
 const person = "@<6a5b1c2d-0000-4000-8000-000000000001>"
 
-func visible(text string) string { return strings.ReplaceAll(text, gap, "·") }
+func visible(text string) string { return strings.ReplaceAll(text, zeroWidthSpace, "·") }
 
 func TestPlainRemovesTerminalCodesAndKeepsText(t *testing.T) {
 	for raw, want := range map[string]string{

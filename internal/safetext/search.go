@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// maxEscapeLayers reaches a secret in a URL in JSON that a program has logged as JSON again.
+// maxEscapeLayers is enough for a secret in a URL in JSON that a program has logged as JSON again.
 const maxEscapeLayers = 3
 
 // match is where a text holds a secret.
@@ -25,7 +25,8 @@ const hashBits = 14
 
 func hashStart(text string) uint32 {
 	const spread = 0x9E3779B1
-	return (uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24) * spread >> (32 - hashBits)
+	firstFour := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24
+	return firstFour * spread >> (32 - hashBits)
 }
 
 func (x *formIndex) add(f form) {
@@ -84,7 +85,7 @@ func (x *formIndex) scan(text string) []match {
 	return matches
 }
 
-// isBase64 knows both alphabets, and the padding.
+// isBase64 accepts the standard and the URL alphabet, and the padding.
 func isBase64(c byte) bool {
 	return isAlphanumeric(c) || c == '+' || c == '/' || c == '-' || c == '_' || c == '='
 }

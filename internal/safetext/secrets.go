@@ -28,7 +28,7 @@ type Secrets struct {
 	forms  formIndex
 }
 
-// Add registers a value, with the encodings that it travels in and the lines that logs cut it into.
+// Add registers a value, together with its common encodings and, if it has several lines, each long one.
 func (s *Secrets) Add(name, value string) {
 	value = strings.TrimSpace(value)
 	s.mu.Lock()

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// view is a text with some parts replaced, which knows the way back to the original.
+// view is a text with some parts replaced. It can translate an offset back to the original text.
 type view struct {
 	text  string
 	edits []edit
@@ -14,7 +14,8 @@ type view struct {
 // edit is one replacement: where it ends in the view and in the original, and where it starts in the view.
 type edit struct{ start, end, originalEnd int }
 
-// rewritten calls replace at each of the given characters. That returns how many bytes it replaces, or 0.
+// rewritten calls replace wherever one of the characters in at occurs. replace returns the new text and
+// how many bytes it stands for, or 0 to leave the place as it is.
 func rewritten(text, at string, replace func(rest string) (replacement string, length int)) view {
 	var out strings.Builder
 	var edits []edit

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// shortestWrapped is the fewest bytes of a secret that are known on a line of their own.
+// shortestWrapped is the fewest bytes of a secret that we recognise on a line of their own.
 const shortestWrapped = 4
 
 // dumpLine is a line of xxd, hexdump -C or od -tx1.

@@ -37,7 +37,7 @@ __ado_vars
 
 // bashStep runs a command in braces rather than with eval, so that set -e means
 // what it does in a script. The redirections keep our own lines out of set -x.
-// A pipeline whose reader has had enough (yes | head -1, code 141) has not failed.
+// A pipeline whose last command stops reading early (yes | head -1, code 141) has not failed.
 const bashStep = `{ builtin printf '%s begin\n' >&18; } 2>/dev/null
 { %s
 
@@ -59,7 +59,8 @@ func bashDriver(commands []command, mark string, stopOnFailure bool) string {
 }
 
 func parseBash(text string) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	parser := syntax.NewParser(syntax.Variant(syntax.LangBash), syntax.KeepComments(true))
+	return parser.Parse(strings.NewReader(text), "")
 }
 
 func splitBash(text string) ([]command, *Failure) {
@@ -125,7 +126,8 @@ func syntaxFailure(text string, err error) *Failure {
 	if parseErr, ok := errors.AsType[syntax.ParseError](err); ok {
 		lines := strings.Split(text, "\n")
 		number := min(max(int(parseErr.Pos.Line()), 1), len(lines))
-		description = fmt.Sprintf("%s (syntax error on line %d: %s)", strings.TrimSpace(lines[number-1]), number, parseErr.Text)
+		line := strings.TrimSpace(lines[number-1])
+		description = fmt.Sprintf("%s (syntax error on line %d: %s)", line, number, parseErr.Text)
 	}
 	return &Failure{Command: description, ExitCode: 2}
 }

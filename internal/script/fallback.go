@@ -7,14 +7,15 @@ import (
 	"strings"
 )
 
-// powerShellPrelude: a command fails by a program's exit code or by an error
+// powerShellPrelude makes a command fail by a program's exit code or by an error
 // that stops it, as in the PowerShell task of Azure Pipelines.
 const powerShellPrelude = `$ErrorActionPreference = 'Stop'
 try { [Console]::OutputEncoding = New-Object Text.UTF8Encoding $false } catch {}
 function __ado_say($text) { [Console]::Out.WriteLine("MARK $text") }
 function __ado_vars {
 	foreach ($v in [Environment]::GetEnvironmentVariables().GetEnumerator()) {
-		__ado_say ('var ' + $v.Key + '=' + $v.Value.Replace('%', '%25').Replace([string][char]10, '%0A').Replace([string][char]13, '%0D'))
+		$value = $v.Value.Replace('%', '%25').Replace([string][char]10, '%0A').Replace([string][char]13, '%0D')
+		__ado_say ('var ' + $v.Key + '=' + $value)
 	}
 	__ado_say vars
 }
@@ -33,9 +34,15 @@ if ($%t -and $__ado_code) { exit 1 }
 
 func powerShell(path string) shell {
 	return shell{
-		path:  path,
-		args:  []string{"-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", "Invoke-Expression ([Console]::In.ReadToEnd())"},
-		split: grammar{quotes: `"'`, escape: '`', comment: "#", continuers: "|", joiners: []string{"else", "elseif", "catch", "finally"}}.split,
+		path: path,
+		args: []string{
+			"-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass",
+			"-Command", "Invoke-Expression ([Console]::In.ReadToEnd())",
+		},
+		split: grammar{
+			quotes: `"'`, escape: '`', comment: "#",
+			endOperators: "|", startWords: []string{"else", "elseif", "catch", "finally"},
+		}.split,
 		driver: func(commands []command, mark string, stopOnFailure bool) string {
 			var driver strings.Builder
 			driver.WriteString(strings.ReplaceAll(powerShellPrelude, "MARK", mark))
@@ -77,20 +84,24 @@ func cmdDriver(commands []command, mark string, stopOnFailure bool) string {
 
 // grammar is as much of PowerShell or cmd as it takes to see where a command ends.
 type grammar struct {
-	quotes     string
-	escape     byte
-	comment    string
-	continuers string   // characters that continue a command at the end of a line
-	joiners    []string // words that continue a command at the start of a line
+	quotes       string
+	escape       byte
+	comment      string
+	endOperators string   // characters that continue a command at the end of a line
+	startWords   []string // words that continue a command at the start of a line
 }
 
 func (g grammar) split(text string) ([]command, *Failure) {
 	var commands []command
-	for _, part := range splitCommas(text, func(text string) bool { whole, comment := g.scan(text); return whole && !comment }) {
+	mayEndAtComma := func(text string) bool {
+		whole, inComment := g.scan(text)
+		return whole && !inComment
+	}
+	for _, part := range splitCommas(text, mayEndAtComma) {
 		open := false
 		for line := range strings.SplitSeq(part, "\n") {
 			trimmed := strings.TrimSpace(line)
-			joins := strings.HasPrefix(trimmed, "{") || slices.Contains(g.joiners, firstWord(trimmed))
+			joins := strings.HasPrefix(trimmed, "{") || slices.Contains(g.startWords, firstWord(trimmed))
 			switch {
 			case open || joins && len(commands) > 0:
 				commands[len(commands)-1].source += "\n" + line
@@ -140,7 +151,7 @@ func (g grammar) scan(text string) (whole, inComment bool) {
 			last = c
 		}
 	}
-	return quote == 0 && depth <= 0 && strings.IndexByte(g.continuers, last) < 0, inComment
+	return quote == 0 && depth <= 0 && strings.IndexByte(g.endOperators, last) < 0, inComment
 }
 
 func firstWord(text string) string {

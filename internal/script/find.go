@@ -45,7 +45,8 @@ func gitBash(env proc.Env) (shell, bool) {
 		sh := bash(path)
 		sh.nativePath = func(ctx context.Context, value string) (string, error) {
 			var out strings.Builder
-			err := proc.Run(ctx, proc.Command{Path: cygpath, Args: []string{"-w", "-p", "--", value}, Env: env, Stdout: &out})
+			args := []string{"-w", "-p", "--", value}
+			err := proc.Run(ctx, proc.Command{Path: cygpath, Args: args, Env: env, Stdout: &out})
 			return strings.TrimRight(out.String(), "\r\n"), err
 		}
 		return sh, true

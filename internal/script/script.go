@@ -13,7 +13,7 @@ import (
 	"adoagent/internal/proc"
 )
 
-// The limits of a job's text. Each line end or comma that may end a command costs a pass over that command.
+// These limit a job's text, since the command is parsed again at each line end or comma that may end it.
 const (
 	maxText   = 64 << 10
 	maxBreaks = 2_000
@@ -50,7 +50,8 @@ type command struct {
 	pipeline bool   // a single pipeline and nothing else
 }
 
-// shell is one command language. Its driver reports as transcript describes.
+// shell is one command language. Its driver is the script that runs the commands, and reports on them
+// in the form that transcript reads.
 type shell struct {
 	split  func(text string) ([]command, *Failure)
 	driver func(commands []command, mark string, stopOnFailure bool) string

@@ -34,7 +34,7 @@ type Policy struct {
 	// Timeout bounds one attempt, with its body.
 	Timeout time.Duration
 	MaxBody int64
-	// OnRetry hears of each wait.
+	// OnRetry, if set, is called before each wait.
 	OnRetry func(reason string, wait time.Duration)
 	// Advise, if set, replaces the rules for a response with a status of 400 or more.
 	Advise func(response *http.Response, body []byte) Advice
@@ -68,9 +68,9 @@ func (n Network) Client(policy Policy) *http.Client {
 		}
 		return nil
 	}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	single := &http.Client{Transport: buffered{base, policy.MaxBody}, Timeout: policy.Timeout, CheckRedirect: stay}
-	return &http.Client{CheckRedirect: stay, Transport: retrier{single, policy}}
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	single := &http.Client{Transport: buffered{base, policy.MaxBody}, Timeout: policy.Timeout, CheckRedirect: noRedirect}
+	return &http.Client{CheckRedirect: noRedirect, Transport: retrier{single, policy}}
 }
 
 type retrier struct {
@@ -92,7 +92,7 @@ func (r retrier) RoundTrip(request *http.Request) (*http.Response, error) {
 	}}).RoundTrip(request)
 }
 
-// attempts follows one request.
+// attempts is the state of one request across its retries.
 type attempts struct {
 	Policy
 	start         time.Time
@@ -117,11 +117,12 @@ func (a *attempts) advice(repeatable bool, response *http.Response, err error) A
 	var certificate *tls.CertificateVerificationError
 	var network *net.OpError
 	switch {
-	// To repeat a wrong password could lock its account.
+	// None of these goes away by itself, and to repeat a wrong proxy password could lock its account.
 	case errors.As(err, &certificate), errors.Is(err, ErrTooLarge), errors.Is(err, ErrProxyRefused):
 		return Advice{}
 	case err != nil:
-		return Advice{Retry: repeatable || errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect")}
+		neverSent := errors.As(err, &network) && (network.Op == "dial" || network.Op == "proxyconnect")
+		return Advice{Retry: repeatable || neverSent}
 	case a.Advise != nil && response.StatusCode >= http.StatusBadRequest:
 		body, _ := io.ReadAll(response.Body) // It is in memory already.
 		_ = response.Body.Close()
@@ -129,12 +130,14 @@ func (a *attempts) advice(repeatable bool, response *http.Response, err error) A
 		return a.Advise(response, body)
 	}
 	status := response.StatusCode
-	return Advice{Retry: status == http.StatusTooManyRequests || repeatable && Passing(status), Wait: RetryAfter(response)}
+	retry := status == http.StatusTooManyRequests || repeatable && Passing(status)
+	return Advice{Retry: retry, Wait: RetryAfter(response)}
 }
 
-// Passing reports whether a status tells of trouble that may be over soon.
+// Passing reports whether a status stands for a temporary failure, which a retry may get past.
 func Passing(status int) bool {
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500 && status != http.StatusNotImplemented
+	serverError := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	return serverError || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
 }
 
 func (a *attempts) backoff(_, _ time.Duration, attempt int, response *http.Response) time.Duration {

@@ -17,7 +17,8 @@ import (
 	"strings"
 )
 
-// Network is the way out of this machine. The zero value follows HTTPS_PROXY and the system's roots.
+// Network holds the proxy and certificate settings for outgoing connections. The zero value follows
+// HTTPS_PROXY and trusts the system's root certificates.
 type Network struct {
 	proxy                   *url.URL
 	bypass                  []*regexp.Regexp
@@ -46,7 +47,8 @@ func (n *Network) readProxy(getenv func(string) string) (err error) {
 		return nil
 	}
 	if n.proxy, err = url.Parse(address); err != nil || n.proxy.Host == "" {
-		return errors.New("the agent's proxy address (Agent.ProxyUrl) is not a URL: configure the agent again with --proxyurl")
+		return errors.New("the agent's proxy address (Agent.ProxyUrl) is not a URL: " +
+			"configure the agent again with --proxyurl")
 	}
 	if user := getenv("AGENT_PROXYUSERNAME"); user != "" {
 		n.proxy.User = url.UserPassword(user, getenv("SECRET_AGENT_PROXYPASSWORD")+getenv("AGENT_PROXYPASSWORD"))
@@ -76,21 +78,23 @@ func (n *Network) readCertificates() error {
 		}
 		pem, err := os.ReadFile(n.caFile)
 		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return fmt.Errorf("read the agent's CA file %s: no PEM certificate there; configure the agent again with --sslcacert", n.caFile)
+			return fmt.Errorf("read the agent's CA file %s: no PEM certificate there; "+
+				"configure the agent again with --sslcacert", n.caFile)
 		}
 		n.tls.RootCAs = roots
 	}
 	if n.clientCert != "" {
 		pair, err := tls.LoadX509KeyPair(n.clientCert, n.clientKey)
 		if err != nil {
-			return fmt.Errorf("read the agent's client certificate %s: %w; give the agent a PEM key without a password", n.clientCert, err)
+			return fmt.Errorf("read the agent's client certificate %s: %w; give the agent a PEM key without a password",
+				n.clientCert, err)
 		}
 		n.tls.Certificates = []tls.Certificate{pair}
 	}
 	return nil
 }
 
-// bypasses follows the agent, which never sends loopback traffic through its proxy.
+// bypasses reports whether an address is reached without the proxy. As in the agent, loopback always is.
 func (n Network) bypasses(target *url.URL) bool {
 	return target.Hostname() == "localhost" || net.ParseIP(target.Hostname()).IsLoopback() ||
 		slices.ContainsFunc(n.bypass, func(pattern *regexp.Regexp) bool { return pattern.MatchString(target.String()) })
@@ -119,12 +123,13 @@ func (n Network) ProxyPassword() string {
 func (n Network) proxyForGit() string {
 	proxy := *n.proxy
 	if password, set := proxy.User.Password(); set {
-		proxy.User = url.UserPassword(proxy.User.Username(), regexp.MustCompile(`%([[:xdigit:]]{2})`).ReplaceAllString(password, "%25$1"))
+		escaped := regexp.MustCompile(`%([[:xdigit:]]{2})`).ReplaceAllString(password, "%25$1")
+		proxy.User = url.UserPassword(proxy.User.Username(), escaped)
 	}
 	return proxy.String()
 }
 
-// GitOptions lets git reach the remote.
+// GitOptions returns the options with which git uses the same proxy and certificates for this remote.
 func (n Network) GitOptions(remote string) []Setting {
 	var options []Setting
 	if target, err := url.Parse(remote); err == nil && n.proxy != nil && !n.bypasses(target) {
@@ -142,8 +147,9 @@ func (n Network) GitOptions(remote string) []Setting {
 	return options
 }
 
-// Variables lets npm and the Copilot CLI out. Their NO_PROXY takes hosts and no patterns, so the
-// bypass list is applied to the addresses that they are known to need.
+// Variables returns the environment that gives npm and the Copilot CLI the same proxy and CA file.
+// Their NO_PROXY takes hosts and no patterns, so the bypass list is applied to the addresses that they
+// are known to need.
 func (n Network) Variables(addresses ...string) []Setting {
 	var variables []Setting
 	if n.proxy != nil {
@@ -153,7 +159,9 @@ func (n Network) Variables(addresses ...string) []Setting {
 				direct = append(direct, target.Hostname())
 			}
 		}
-		variables = []Setting{{"HTTPS_PROXY", n.proxy.String()}, {"HTTP_PROXY", n.proxy.String()}, {"NO_PROXY", strings.Join(direct, ",")}}
+		variables = []Setting{
+			{"HTTPS_PROXY", n.proxy.String()}, {"HTTP_PROXY", n.proxy.String()}, {"NO_PROXY", strings.Join(direct, ",")},
+		}
 	}
 	if n.caFile != "" {
 		variables = append(variables, Setting{"NODE_EXTRA_CA_CERTS", n.caFile})

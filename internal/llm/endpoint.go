@@ -21,8 +21,8 @@ import (
 
 const maxAnswerBytes = 16 << 20
 
-// service is a provider's address and credential.
-type service struct {
+// endpoint is a provider's address and credential.
+type endpoint struct {
 	model   config.Model
 	http    *http.Client
 	header  http.Header
@@ -31,55 +31,61 @@ type service struct {
 }
 
 // post sends body and decodes the answer. An error response comes back as a *rejection.
-func post[Answer, Body any](ctx context.Context, s *service, path string, header http.Header, body Body) (answer Answer, err error) {
+func post[Answer, Body any](
+	ctx context.Context, e *endpoint, path string, header http.Header, body Body,
+) (answer Answer, err error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return answer, fmt.Errorf("encode the request: %w", err)
 	}
-	return exchange[Answer](ctx, s, http.MethodPost, path, header, data)
+	return exchange[Answer](ctx, e, http.MethodPost, path, header, data)
 }
 
-func exchange[Answer any](ctx context.Context, s *service, method, path string, header http.Header, data []byte) (answer Answer, err error) {
-	request, err := http.NewRequestWithContext(transport.Repeatable(ctx), method, s.model.Endpoint+path, bytes.NewReader(data))
+func exchange[Answer any](
+	ctx context.Context, e *endpoint, method, path string, header http.Header, data []byte,
+) (answer Answer, err error) {
+	address := e.model.Endpoint + path
+	request, err := http.NewRequestWithContext(transport.Repeatable(ctx), method, address, bytes.NewReader(data))
 	if err != nil {
-		return answer, s.unanswered(ctx, err)
+		return answer, e.explainNoAnswer(ctx, err)
 	}
-	request.Header = s.header.Clone()
+	request.Header = e.header.Clone()
 	request.Header.Set("Content-Type", "application/json")
 	maps.Copy(request.Header, header)
-	secret := s.model.APIKey
-	if s.signIn != nil {
-		if secret, err = s.signIn.token(ctx); ctx.Err() != nil {
+	secret := e.model.APIKey
+	if e.signIn != nil {
+		if secret, err = e.signIn.token(ctx); ctx.Err() != nil {
 			return answer, context.Cause(ctx)
 		} else if err != nil {
 			return answer, fmt.Errorf("%w: %w", ErrUnusable, err)
 		}
 		request.Header.Set("Authorization", "Bearer "+secret)
-	} else if !s.model.KeyIsSecret() {
+	} else if !e.model.KeyIsSecret() {
 		secret = ""
 	}
-	response, err := s.http.Do(request)
+	response, err := e.http.Do(request)
 	if err != nil {
-		return answer, s.unanswered(ctx, err)
+		return answer, e.explainNoAnswer(ctx, err)
 	}
 	defer response.Body.Close()
 	if data, err = io.ReadAll(response.Body); err != nil {
-		return answer, s.unanswered(ctx, err)
+		return answer, e.explainNoAnswer(ctx, err)
 	}
 	// Routers report their backend's failure under status 200.
 	var failure struct{ Error *json.RawMessage }
-	if response.StatusCode != http.StatusOK || json.Unmarshal(data, &failure) == nil && failure.Error != nil {
+	reportsFailure := json.Unmarshal(data, &failure) == nil && failure.Error != nil
+	if response.StatusCode != http.StatusOK || reportsFailure {
 		rejected := readRejection(response, data)
 		rejected.message = masked(rejected.message, secret)
 		return answer, rejected
 	}
 	if json.Unmarshal(data, &answer) != nil {
-		return answer, s.foreign()
+		return answer, e.wrongFormat()
 	}
 	return answer, nil
 }
 
-// masked also removes the ends of a key, which OpenAI quotes around a row of stars.
+// masked hides the key, and also its first and last letters, which OpenAI quotes around a row of stars.
 func masked(text, secret string) string {
 	if secret != "" {
 		text = strings.ReplaceAll(text, secret, "***")
@@ -87,11 +93,12 @@ func masked(text, secret string) string {
 	return regexp.MustCompile(`[\w-]*\*{3,}[\w-]*`).ReplaceAllString(text, "***")
 }
 
-func (s *service) foreign() error {
-	return fmt.Errorf("%w: the server's answer is not in this provider's format; check aiProvider and %s", ErrUnusable, endpointInput(s.model))
+func (e *endpoint) wrongFormat() error {
+	return fmt.Errorf("%w: the server's answer is not in this provider's format; check aiProvider and %s",
+		ErrUnusable, endpointInput(e.model))
 }
 
-func (s *service) unanswered(ctx context.Context, err error) error {
+func (e *endpoint) explainNoAnswer(ctx context.Context, err error) error {
 	// The address is left out, as it may hold a password.
 	for address := (*url.Error)(nil); errors.As(err, &address); {
 		err = address.Err
@@ -102,16 +109,16 @@ func (s *service) unanswered(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(err, transport.ErrTooLarge):
-		return fmt.Errorf("%w; lower maxTokens, and check %s", err, endpointInput(s.model))
+		return fmt.Errorf("%w; lower maxTokens, and check %s", err, endpointInput(e.model))
 	case !dialing && errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("no answer within %s; lower maxInputTokens or maxTokens, or choose a faster modelName", s.timeout)
+		return fmt.Errorf("no answer within %s; lower maxInputTokens or maxTokens, or choose a faster modelName", e.timeout)
 	case !dialing && (network != nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return fmt.Errorf("the connection broke: %w; run again, and check the server and any proxy before it", err)
 	}
-	return fmt.Errorf("%w: %w; check %s, and the agent's proxy and certificates", ErrUnusable, err, endpointInput(s.model))
+	return fmt.Errorf("%w: %w; check %s, and the agent's proxy and certificates", ErrUnusable, err, endpointInput(e.model))
 }
 
-// decodeEach reads items that are also kept verbatim.
+// decodeEach decodes a list whose items the caller also keeps as raw JSON, to send them back unchanged.
 func decodeEach[T any](items []json.RawMessage) (decoded []T, ok bool) {
 	err := json.Unmarshal(encode(items), &decoded)
 	return decoded, err == nil
