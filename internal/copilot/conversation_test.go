@@ -47,7 +47,9 @@ func assertEnded(t *testing.T, pidFile string) {
 	pid, err := os.ReadFile(pidFile)
 	require.NoError(t, err)
 	var state strings.Builder
-	err = proc.Run(t.Context(), proc.Command{Path: "ps", Args: []string{"-o", "stat=", "-p", strings.TrimSpace(string(pid))}, Env: os.Environ(), Stdout: &state})
+	err = proc.Run(t.Context(), proc.Command{
+		Path: "ps", Args: []string{"-o", "stat=", "-p", strings.TrimSpace(string(pid))}, Env: os.Environ(), Stdout: &state,
+	})
 	if err != nil {
 		require.Equal(t, &proc.ExitError{Code: 1}, err)
 	}
@@ -56,7 +58,8 @@ func assertEnded(t *testing.T, pidFile string) {
 
 func TestConversation(t *testing.T) {
 	server, o := scripted(t)
-	server.On("first", model.Create("a.txt", "a"), model.Bash("env"), model.Bash("setsid sleep 60 >/dev/null 2>&1 & echo $! >pid"), model.Say("Made\nit."))
+	server.On("first", model.Create("a.txt", "a"), model.Bash("env"),
+		model.Bash("setsid sleep 60 >/dev/null 2>&1 & echo $! >pid"), model.Say("Made\nit."))
 	server.On("second", model.Say("Again."))
 	var steps []string
 	o.OnStep = func(step string) { steps = append(steps, step) }
@@ -127,7 +130,9 @@ func TestFilesAccessAllowsPatches(t *testing.T) {
 func TestBackgroundCommandDoesNotHoldTheAnswer(t *testing.T) {
 	server, o := scripted(t)
 	o.Env = o.Env.With("COPILOT_TASK_WAIT_TIMEOUT_SECONDS", "1")
-	server.On("go", model.Tool("bash", map[string]string{"command": "echo $$ >pid; exec sleep 900", "description": "serve", "mode": "async"}), model.Say("Done."))
+	server.On("go", model.Tool("bash", map[string]string{
+		"command": "echo $$ >pid; exec sleep 900", "description": "serve", "mode": "async",
+	}), model.Say("Done."))
 	_, err := start(t, o).Ask(t.Context(), "go")
 	require.NoError(t, err)
 	assertEnded(t, filepath.Join(o.Dir, "pid"))
@@ -165,10 +170,15 @@ func TestContentFilter(t *testing.T) {
 	for _, content := range []string{"", "Half an"} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
-			_, _ = fmt.Fprintf(w, `{"id":"1","choices":[{"index":0,"message":{"role":"assistant","content":%q},"finish_reason":"content_filter"}]}`, content)
+			_, _ = fmt.Fprintf(w,
+				`{"id":"1","choices":[{"index":0,"message":{"role":"assistant","content":%q},"finish_reason":"content_filter"}]}`,
+				content)
 		}))
 		t.Cleanup(server.Close)
-		o := Options{Dir: t.TempDir(), Env: os.Environ(), Model: model.Name, Provider: &Provider{BaseURL: server.URL}, ExtraArgs: []string{"--stream=off"}}
+		o := Options{
+			Dir: t.TempDir(), Env: os.Environ(), Model: model.Name, Provider: &Provider{BaseURL: server.URL},
+			ExtraArgs: []string{"--stream=off"},
+		}
 		_, err := start(t, o).Ask(t.Context(), "go")
 		assert.ErrorContains(t, err, "content filter", content)
 	}

@@ -22,20 +22,27 @@ func TestExitZeroIsNotEnough(t *testing.T) {
 	)
 	huge := strings.Repeat("x", maxEvent)
 	for name, c := range map[string]struct{ output, problem string }{
-		"silent":            {"", "without reporting success"},
-		"no result":         {answer, "without reporting success"},
-		"failed result":     {answer + `{"type":"result","exitCode":1}`, "without reporting success"},
-		"abort":             {answer + `{"type":"abort","data":{}}` + "\n" + result, "interrupted"},
-		"no answer":         {result, "no answer"},
-		"sub-agent's only":  {`{"type":"assistant.message","agentId":"a","data":{"content":"x"}}` + "\n" + result, "no answer"},
-		"remark only":       {`{"type":"assistant.message","data":{"content":"x","toolRequests":[{}]}}` + "\n" + result, "no answer"},
+		"silent":        {"", "without reporting success"},
+		"no result":     {answer, "without reporting success"},
+		"failed result": {answer + `{"type":"result","exitCode":1}`, "without reporting success"},
+		"abort":         {answer + `{"type":"abort","data":{}}` + "\n" + result, "interrupted"},
+		"no answer":     {result, "no answer"},
+		"sub-agent's only": {
+			`{"type":"assistant.message","agentId":"a","data":{"content":"x"}}` + "\n" + result, "no answer",
+		},
+		"remark only": {
+			`{"type":"assistant.message","data":{"content":"x","toolRequests":[{}]}}` + "\n" + result, "no answer",
+		},
 		"sub-agent at work": {`{"type":"subagent.started"}` + "\n" + answer + result, "still at work"},
-		"no permission":     {answer + `{"type":"session.error","data":{"errorType":"authorization","statusCode":403}}` + "\n" + result, "Copilot Requests"},
-		"no model":          {`{"type":"session.error","data":{"message":"No model available."}}`, "Copilot policies"},
-		"rate limit":        {`{"type":"session.error","data":{"errorType":"rate_limit"}}`, "again later"},
-		"huge answer":       {answer + `{"type":"assistant.message","data":{"content":"` + huge + "\"}}\n" + result, "8 MiB"},
-		"endless":           {strings.Repeat(answer, maxSteps+1) + result, "stopped after"},
-		"huge tool result":  {`{"type":"tool.execution_complete","data":"` + huge + "\"}\n" + answer + result, ""},
+		"no permission": {
+			answer + `{"type":"session.error","data":{"errorType":"authorization","statusCode":403}}` + "\n" + result,
+			"Copilot Requests",
+		},
+		"no model":         {`{"type":"session.error","data":{"message":"No model available."}}`, "Copilot policies"},
+		"rate limit":       {`{"type":"session.error","data":{"errorType":"rate_limit"}}`, "again later"},
+		"huge answer":      {answer + `{"type":"assistant.message","data":{"content":"` + huge + "\"}}\n" + result, "8 MiB"},
+		"endless":          {strings.Repeat(answer, maxSteps+1) + result, "stopped after"},
+		"huge tool result": {`{"type":"tool.execution_complete","data":"` + huge + "\"}\n" + answer + result, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "copilot")

@@ -25,14 +25,16 @@ func registry(t *testing.T) string {
 	manifest := func(name string) string {
 		fields := fmt.Sprintf(`"name":%q,"version":"7.0.0"`, name)
 		if name == npmPackage {
-			fields += fmt.Sprintf(`,"scripts":{"postinstall":"exit 1"},"optionalDependencies":{"%s-%s-x64":"7.0.0"}`, name, runtime.GOOS)
+			fields += fmt.Sprintf(`,"scripts":{"postinstall":"exit 1"},"optionalDependencies":{"%s-%s-x64":"7.0.0"}`, name,
+				runtime.GOOS)
 		}
 		return fields
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name, isTarball := strings.CutSuffix(r.URL.Path[1:], "/-/package.tgz")
 		if !isTarball {
-			_, _ = fmt.Fprintf(w, `{"name":%q,"dist-tags":{"latest":"7.0.0"},"versions":{"7.0.0":{%s,"dist":{"tarball":"http://%s/%[1]s/-/package.tgz"}}}}`,
+			_, _ = fmt.Fprintf(w,
+				`{"name":%q,"dist-tags":{"latest":"7.0.0"},"versions":{"7.0.0":{%s,"dist":{"tarball":"http://%s/%[1]s/-/package.tgz"}}}}`,
 				name, manifest(name), r.Host)
 			return
 		}

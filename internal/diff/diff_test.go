@@ -35,7 +35,8 @@ func TestEveryLineKeepsItsNumberOnBothSides(t *testing.T) {
 		}
 		require.True(t, slices.Equal(before, left) && slices.Equal(after, right))
 		unchanged := func(l Line) bool { return !Changed(l) }
-		require.True(t, slices.Equal(slices.DeleteFunc(Around(lines, 2, Changed), unchanged), slices.DeleteFunc(lines, unchanged)))
+		require.True(t, slices.Equal(slices.DeleteFunc(Around(lines, 2, Changed), unchanged),
+			slices.DeleteFunc(lines, unchanged)))
 	})
 }
 
@@ -46,11 +47,14 @@ func TestMoreLinesThanCharactersBelowTheSurrogates(t *testing.T) {
 	}
 	after := slices.Clone(before)
 	after[0xD900] = "new"
-	assert.Equal(t, " 55552| 55551\n-55553| 55552\n+55553| new\n 55554| 55553\n", Format(Around(Compare(before, after), 1, Changed)))
+	assert.Equal(t, " 55552| 55551\n-55553| 55552\n+55553| new\n 55554| 55553\n",
+		Format(Around(Compare(before, after), 1, Changed)))
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	for _, saved := range []string{"é\nb\n", "é\r\nb", "\ufeffé\nb\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00b"} {
+	for _, saved := range []string{
+		"é\nb\n", "é\r\nb", "\ufeffé\nb\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00b",
+	} {
 		text, isText := Decode([]byte(saved))
 		assert.True(t, isText)
 		assert.Equal(t, []string{"é", "b"}, Split(text))

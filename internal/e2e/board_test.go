@@ -47,7 +47,9 @@ func (w *world) itemComments(id int, containing string) []string {
 func itemBranch(id int) string { return fmt.Sprint("pilot/ADO-", id) }
 
 func (w *world) pullsOf(id int) []sim.PullRequest {
-	return slices.DeleteFunc(w.PullRequests(), func(pr sim.PullRequest) bool { return pr.SourceRef != "refs/heads/"+itemBranch(id) })
+	return slices.DeleteFunc(w.PullRequests(), func(pr sim.PullRequest) bool {
+		return pr.SourceRef != "refs/heads/"+itemBranch(id)
+	})
 }
 
 func (w *world) onlyPullOf(id int) sim.PullRequest {
@@ -59,7 +61,8 @@ func (w *world) onlyPullOf(id int) sim.PullRequest {
 // pass is one scheduled build with mode: workItems.
 func (w *world) pass(result string, inputs values) agent.Outcome {
 	w.Helper()
-	return w.expect(result, w.scheduledBuild(), task("ADOCodingAgent", w.model.Inputs(), values{"mode": "workItems"}, inputs))
+	return w.expect(result, w.scheduledBuild(),
+		task("ADOCodingAgent", w.model.Inputs(), values{"mode": "workItems"}, inputs))
 }
 
 func (w *world) scheduledBuild() *agent.Build {
@@ -83,9 +86,11 @@ adapters:
     openai_compatible_api_endpoint: %s/v1
     model_name: %s
     api_key: %s
-%s`, w.CollectionURL(), filepath.Base(options.Collection), options.Project, options.Repository, w.model.URL, model.Name, w.model.Key, yaml), 0o600))
+%s`, w.CollectionURL(), filepath.Base(options.Collection), options.Project, options.Repository, w.model.URL, model.Name,
+		w.model.Key, yaml), 0o600))
 	step := task("ADOCodingAgent")
-	step.Command, step.Env = append([]string{step.Command[0], "pilot", "--config", file}, flags...), values{"TEST_PAT": w.Contributor.Token}
+	step.Command = append([]string{step.Command[0], "pilot", "--config", file}, flags...)
+	step.Env = values{"TEST_PAT": w.Contributor.Token}
 	return step
 }
 

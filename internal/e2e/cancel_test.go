@@ -70,7 +70,8 @@ func TestCancellingInMidRequestLeavesNothingBehind(t *testing.T) {
 	w := newWorld(t)
 	id := w.ask("AI: start a server")
 	w.model.On("start a server",
-		model.Bash("echo half > half.txt; rm app/cart.js; nohup sleep 301 >/dev/null 2>&1 &\nsetsid nohup sleep 302 >/dev/null 2>&1 &"),
+		model.Bash("echo half > half.txt; rm app/cart.js; nohup sleep 301 >/dev/null 2>&1 &\n"+
+			"setsid nohup sleep 302 >/dev/null 2>&1 &"),
 		model.Bash("trap '' INT TERM; touch busy; sleep 303"), model.Hang())
 	build := w.prBuild()
 	head, config := w.git(build, "rev-parse", "HEAD"), read(build.Sources, ".git", "config")
@@ -120,7 +121,9 @@ func TestCancellingWhileAWriteIsUnanswered(t *testing.T) {
 			for _, op := range ops {
 				r := s.prepare(t, sim.Options{})
 				build, landed, over := r.checkout(r.options), make(chan struct{}), make(chan struct{})
-				r.Inject(sim.Fault{At: sim.Call{Op: op, N: 1}, Mishap: sim.DroppedAfter, Meanwhile: func() { close(landed); <-over }})
+				r.Inject(sim.Fault{
+					At: sim.Call{Op: op, N: 1}, Mishap: sim.DroppedAfter, Meanwhile: func() { close(landed); <-over },
+				})
 				process := must(build.Start(t.Context(), r.step))
 				r.await(process, closed(landed))
 				r.cancel(build, process)
@@ -191,7 +194,8 @@ func TestAnOlderReviewThatCannotFetchLeavesTheNewerSummary(t *testing.T) {
 func TestAnOlderReviewThatFinishesLastChangesNothing(t *testing.T) {
 	t.Parallel()
 	for name, answer := range map[string]model.Step{
-		"with a finding": model.Say(verdict{Findings: []finding{wrongRate()}}.String()), "with a failure": model.Fail(401, "bad key"),
+		"with a finding": model.Say(verdict{Findings: []finding{wrongRate()}}.String()),
+		"with a failure": model.Fail(401, "bad key"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)

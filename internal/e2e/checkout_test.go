@@ -17,7 +17,8 @@ func TestLeftoversAreNeitherCommittedNorDestroyed(t *testing.T) {
 	w := newWorld(t)
 	id := w.ask("AI: meddle")
 	w.model.On("meddle", model.Bash(`sed -i s/v1/v3/ lock.json; : > .gitignore; echo changed > .npmrc; rm notes.txt
-git checkout -q -b mine; git add -A; git -c user.name=m -c user.email=m@x commit -qm mine; echo new > "app/new file 新.js"`), model.Say("Meddled."))
+git checkout -q -b mine; git add -A; git -c user.name=m -c user.email=m@x commit -qm mine
+echo new > "app/new file 新.js"`), model.Say("Meddled."))
 	build := w.prBuild()
 	merge, config := w.git(build, "rev-parse", "HEAD"), read(build.Sources, ".git", "config")
 	w.expect(agent.Succeeded, build, w.agentTask(values{
@@ -104,7 +105,8 @@ func TestRefusedPushKeepsThePatch(t *testing.T) {
 			w := newWorld(t)
 			id := w.ask("AI: add")
 			var tip string
-			w.model.On("add", model.Create("a.txt", "ours\n"), model.Do(func() { obstruct(w); tip = w.Tip("feature") }), model.Say("Added."))
+			w.model.On("add", model.Create("a.txt", "ours\n"), model.Do(func() { obstruct(w); tip = w.Tip("feature") }),
+				model.Say("Added."))
 			build := w.prBuild()
 			outcome := w.expect(agent.Failed, build, w.agentTask(nil))
 			assert.Contains(t, joined(outcome.Errors), want)
@@ -113,7 +115,8 @@ func TestRefusedPushKeepsThePatch(t *testing.T) {
 			assert.Equal(t, "active", w.thread(id).Status)
 			assert.Empty(t, w.git(build, "status", "--porcelain"))
 			require.Len(t, outcome.Attachments, 1)
-			w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com", "am", "--keep-cr", outcome.Attachments[0].Path)
+			w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com",
+				"am", "--keep-cr", outcome.Attachments[0].Path)
 			assert.Equal(t, "ours\n", read(build.Sources, "a.txt"))
 		})
 	}
@@ -123,17 +126,21 @@ func TestIgnoredFilesAndSubmodules(t *testing.T) {
 	w := newWorld(t)
 	w.push("feature", values{"build/ci.sh": "ci\n"})
 	id := w.ask("AI: shuffle")
-	w.model.On("shuffle", model.Bash(`git mv build/ci.sh build/test.sh; git rm -q --cached lock.json; printf 'lock.json\ncache/\n' >> .gitignore
+	w.model.On("shuffle",
+		model.Bash(`git mv build/ci.sh build/test.sh; git rm -q --cached lock.json; printf 'lock.json\ncache/\n' >> .gitignore
 mkdir cache; echo x > cache/x`), model.Say("Shuffled."))
 	build := w.prBuild()
-	commit := []string{"-c", "user.name=Contributor", "-c", "user.email=c@example.com", "commit", "--allow-empty", "-m", "A submodule"}
+	commit := []string{
+		"-c", "user.name=Contributor", "-c", "user.email=c@example.com", "commit", "--allow-empty", "-m", "A submodule",
+	}
 	w.git(build, "init", "sub")
 	w.git(build, append([]string{"-C", "sub"}, commit...)...)
 	w.git(build, "add", "sub")
 	w.git(build, commit...)
 	w.expect(agent.Succeeded, build, w.agentTask(nil))
 
-	assert.Equal(t, ".gitignore\napp/cart.js\napp/tax.js\nbuild/test.sh\ndocs/guide.md\n", must(w.Git("ls-tree", "-r", "--name-only", "feature")))
+	assert.Equal(t, ".gitignore\napp/cart.js\napp/tax.js\nbuild/test.sh\ndocs/guide.md\n",
+		must(w.Git("ls-tree", "-r", "--name-only", "feature")))
 	assert.Contains(t, w.onlyReply(id), "`cache/`")
 	assert.NoDirExists(t, filepath.Join(build.Sources, "cache"))
 	assert.DirExists(t, filepath.Join(build.Sources, "sub", ".git"))

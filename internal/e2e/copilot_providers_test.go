@@ -17,7 +17,10 @@ import (
 // googleCredentials writes a credentials file whose tokens come from the given loopback address.
 func googleCredentials(t testing.TB, tokenURL string) string {
 	path := filepath.Join(t.TempDir(), "credentials.json")
-	content := must(json.Marshal(values{"type": "authorized_user", "client_id": "id", "client_secret": "secret", "refresh_token": "refresh", "token_uri": tokenURL}))
+	content := must(json.Marshal(values{
+		"type": "authorized_user", "client_id": "id", "client_secret": "secret", "refresh_token": "refresh",
+		"token_uri": tokenURL,
+	}))
 	assert.NoError(t, os.WriteFile(path, content, 0o600))
 	return path
 }
@@ -31,8 +34,11 @@ func TestCopilotCLIReachesEachProvider(t *testing.T) {
 		"azure":     {"/openai/v1/chat/completions", "Api-Key", key},
 		"anthropic": {"/v1/messages", "X-Api-Key", key},
 		"google":    {"/v1beta/openai/chat/completions", "Authorization", "Bearer " + key},
-		"vertexai":  {"/v1/projects/" + key + "/locations/us-central1/endpoints/openapi/chat/completions", "Authorization", "Bearer signed-in"},
-		"ollama":    {"/v1/chat/completions", "Content-Type", "application/json"},
+		"vertexai": {
+			"/v1/projects/" + key + "/locations/us-central1/endpoints/openapi/chat/completions", "Authorization",
+			"Bearer signed-in",
+		},
+		"ollama": {"/v1/chat/completions", "Content-Type", "application/json"},
 	} {
 		t.Run(provider, func(t *testing.T) {
 			w := newWorld(t)
@@ -49,9 +55,13 @@ func TestCopilotCLIReachesEachProvider(t *testing.T) {
 			}))
 			defer server.Close()
 			id := w.ask("AI: anything")
-			step := task("ADOCodingAgent", values{"aiProvider": provider, "modelName": "m", "apiKey": key, "azureApiEndpoint": server.URL, "ollamaApiEndpoint": server.URL})
+			step := task("ADOCodingAgent", values{
+				"aiProvider": provider, "modelName": "m", "apiKey": key, "azureApiEndpoint": server.URL,
+				"ollamaApiEndpoint": server.URL,
+			})
 			step.Env = values{
-				"OPENAI_BASE_URL": server.URL + "/v1", "ANTHROPIC_BASE_URL": server.URL, "GOOGLE_GEMINI_BASE_URL": server.URL, "GOOGLE_VERTEX_BASE_URL": server.URL,
+				"OPENAI_BASE_URL": server.URL + "/v1", "ANTHROPIC_BASE_URL": server.URL, "GOOGLE_GEMINI_BASE_URL": server.URL,
+				"GOOGLE_VERTEX_BASE_URL":         server.URL,
 				"GOOGLE_APPLICATION_CREDENTIALS": googleCredentials(t, server.URL+"/token"),
 			}
 			w.expect(agent.SucceededWithIssues, w.prBuild(), step)

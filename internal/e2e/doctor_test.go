@@ -23,7 +23,9 @@ func TestDoctorTaskNamesEachRemedy(t *testing.T) {
 
 	w.SetPermissions(w.BuildService, 0)
 	outcome = w.run(agent.Failed, values{"mode": "doctor", "doneState": "Closed"})
-	for _, name := range []string{"Contribute", "Contribute to pull requests", "Create branch", "Edit work items in this node", "Create tag definition"} {
+	for _, name := range []string{
+		"Contribute", "Contribute to pull requests", "Create branch", "Edit work items in this node", "Create tag definition",
+	} {
 		assert.Contains(t, joined(outcome.Errors), fmt.Sprintf("allow %q for the build service", name))
 	}
 	assert.Regexp(t, `ok +Model`, outcome.Log)
@@ -34,7 +36,8 @@ func TestDoctorSeesATokenThatCannotPush(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("connection check", model.Say("ready"))
 	w.refuse(sim.OpHasPermissions)
-	out, _ := w.terminal("AZURE_DEVOPS_PAT="+w.NewPAT(w.Contributor, sim.ScopeCode).Token).adoagent(1, "doctor", "--pr", w.pullRequestURL())
+	readOnly := w.NewPAT(w.Contributor, sim.ScopeCode)
+	out, _ := w.terminal("AZURE_DEVOPS_PAT="+readOnly.Token).adoagent(1, "doctor", "--pr", w.pullRequestURL())
 	assert.Regexp(t, `error: git may open a push: .*Code \(Read & write\)`, out)
 	assert.Regexp(t, `not checked Contribute: `, out)
 	assert.Contains(t, out, "Checks that failed: 1.")
@@ -59,11 +62,14 @@ func TestDoctorWithoutATarget(t *testing.T) {
 
 func TestDoctorReadsPilotsFile(t *testing.T) {
 	t.Parallel()
-	w := newWorldOn(t, sim.Options{Project: "Shop", Repository: "Shop", Collection: "/org", AreaPaths: []string{`Shop\Cart\Tax`}})
+	w := newWorldOn(t, sim.Options{
+		Project: "Shop", Repository: "Shop", Collection: "/org", AreaPaths: []string{`Shop\Cart\Tax`},
+	})
 	w.SetPermissions(w.Contributor, sim.ContributorPermissions&^sim.QueueBuilds)
 	desk := w.terminal("AZURE_DEVOPS_PAT=" + w.Contributor.Token)
 	w.write(filepath.Join(desk.dir, "pilot.yaml"), fmt.Sprintf(
-		"adapters:\n  azure_devops: {enabled: true, base_url: '%s', organization: org, project: Shop, area_path: 'Shop\\Cart\\Tax'}\nexecution: {pipeline_id: %d}\n",
+		"adapters:\n  azure_devops: {enabled: true, base_url: '%s', organization: org, project: Shop, "+
+			"area_path: 'Shop\\Cart\\Tax'}\nexecution: {pipeline_id: %d}\n",
 		w.CollectionURL(), w.AddPipeline("Work", "workItemId")))
 	out, _ := desk.exec(1, os.Getenv(binaryVariable), "doctor", "--config", "pilot.yaml")
 	assert.Contains(t, out, `allow "Queue builds"`)

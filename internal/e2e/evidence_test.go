@@ -154,7 +154,8 @@ func TestARetargetClosesWhatLeftThePullRequest(t *testing.T) {
 	w.push("feature", values{"app/limit.js": "const limit = -1;\n"})
 	w.check(w.CreateBranch(w.Contributor, "stack", "feature"))
 	own := finding{File: "own.js", Line: 1, Severity: "low", Title: "Still ours", Snippet: "own();"}
-	w.pushAndReview(values{"app/tax.js": "const rate = 20;\nuse(rate);\n", "own.js": "own();\n"}, wrongRate(), looseLimit("high"), own)
+	w.pushAndReview(values{"app/tax.js": "const rate = 20;\nuse(rate);\n", "own.js": "own();\n"}, wrongRate(),
+		looseLimit("high"), own)
 
 	w.check(w.Retarget(w.Contributor, w.pr, "stack"))
 	w.reviewerFinds()

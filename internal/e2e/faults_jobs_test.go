@@ -32,7 +32,9 @@ type rehearsal struct {
 }
 
 func scenarios() []scenario {
-	return []scenario{{"agent", threeRequests}, {"review", firstReview}, {"rereview", reviewAfterAPush}, {"workItem", itemToMerge}}
+	return []scenario{
+		{"agent", threeRequests}, {"review", firstReview}, {"rereview", reviewAfterAPush}, {"workItem", itemToMerge},
+	}
 }
 
 func scenarioNamed(name string) scenario {
@@ -59,7 +61,8 @@ sed -n '/^<request>/,$p' | grep -q 'only explain' || echo done >> added.txt
 echo '{"type":"assistant.message","data":{"content":"Done."}}'
 echo '{"type":"result","exitCode":0}'
 `)
-	return rehearsal{world: w, options: agent.Options{PullRequest: w.pr, PersistCredentials: true}, step: step, verify: func() {
+	build := agent.Options{PullRequest: w.pr, PersistCredentials: true}
+	return rehearsal{world: w, options: build, step: step, verify: func() {
 		assert.Len(t, w.ourCommits("feature"), 1)
 		for id, status := range map[int]string{change: "closed", question: "closed", refused: "active"} {
 			w.onlyReply(id)
@@ -69,7 +72,10 @@ echo '{"type":"result","exitCode":0}'
 }
 
 func looseLimit(severity string) finding {
-	return finding{File: "app/limit.js", Line: 1, Severity: severity, Title: "The limit is negative", Body: "Nothing passes.", Snippet: "const limit = -1;"}
+	return finding{
+		File: "app/limit.js", Line: 1, Severity: severity, Title: "The limit is negative", Body: "Nothing passes.",
+		Snippet: "const limit = -1;",
+	}
 }
 
 func firstReview(t testing.TB, options sim.Options) rehearsal {
@@ -87,8 +93,12 @@ func firstReview(t testing.TB, options sim.Options) rehearsal {
 func reviewAfterAPush(t testing.TB, options sim.Options) rehearsal {
 	r := firstReview(t, options)
 	r.runAgain()
-	r.push("feature", values{"app/tax.js": "const rate = 0.2;\n", "app/limit.js": "const limit = -1;\nuse(limit);\n", "app/fee.js": "const fee = NaN;\n"})
-	r.reviewerFinds(looseLimit("critical"), finding{File: "app/fee.js", Line: 1, Severity: "medium", Title: "The fee is no number", Snippet: "const fee = NaN;"})
+	r.push("feature", values{
+		"app/tax.js": "const rate = 0.2;\n", "app/limit.js": "const limit = -1;\nuse(limit);\n",
+		"app/fee.js": "const fee = NaN;\n",
+	})
+	r.reviewerFinds(looseLimit("critical"),
+		finding{File: "app/fee.js", Line: 1, Severity: "medium", Title: "The fee is no number", Snippet: "const fee = NaN;"})
 	r.verify = func() {
 		assert.Len(t, r.findings(), 3)
 		assert.Equal(t, "fixed", r.threadsWith("HIGH: The rate")[0].Status)
@@ -104,7 +114,9 @@ func itemToMerge(t testing.TB, options sim.Options) rehearsal {
 	w := newBoard(t, options)
 	id := w.addItem("pilot", "keep")
 	inputs := values{"mode": "workItems", "autoMerge": "true", "doneState": "Closed"}
-	r := rehearsal{world: w, options: agent.Options{Reason: "Schedule", NoCheckout: true}, step: w.quickEditor(w.agentTask(inputs))}
+	r := rehearsal{
+		world: w, options: agent.Options{Reason: "Schedule", NoCheckout: true}, step: w.quickEditor(w.agentTask(inputs)),
+	}
 	r.again = func() {
 		inputs["staleThreshold"] = "2s"
 		if !w.tagged(id, "pilot-done")() {
@@ -112,7 +124,8 @@ func itemToMerge(t testing.TB, options sim.Options) rehearsal {
 		}
 		// No pass waits for a merge, so the one after it sees it.
 		for build := range 2 {
-			w.expect(agent.Succeeded, w.checkout(agent.Options{Reason: "Schedule", NoCheckout: true, BuildID: 2 + build}), w.quickEditor(w.agentTask(inputs)))
+			w.expect(agent.Succeeded, w.checkout(agent.Options{Reason: "Schedule", NoCheckout: true, BuildID: 2 + build}),
+				w.quickEditor(w.agentTask(inputs)))
 		}
 	}
 	r.verify = func() {

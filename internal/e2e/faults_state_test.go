@@ -15,10 +15,12 @@ import (
 func (w *world) endState() string {
 	var lines []string
 	for branch := range strings.FieldsSeq(must(w.Git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags"))) {
-		lines = append(lines, branch, w.steady(must(w.Git("log", "--topo-order", "--format=%an: %B", branch))), must(w.Git("log", "--topo-order", "--format=tree %T", branch)))
+		lines = append(lines, branch, w.steady(must(w.Git("log", "--topo-order", "--format=%an: %B", branch))),
+			must(w.Git("log", "--topo-order", "--format=tree %T", branch)))
 	}
 	for _, pr := range w.PullRequests() {
-		lines = append(lines, w.steady(fmt.Sprintln("pull request", pr.ID, pr.Status, pr.SourceRef, pr.Iteration, pr.AutoComplete, pr.WorkItems, pr.Title, pr.Description)))
+		lines = append(lines, w.steady(fmt.Sprintln("pull request", pr.ID, pr.Status, pr.SourceRef, pr.Iteration,
+			pr.AutoComplete, pr.WorkItems, pr.Title, pr.Description)))
 		lines = append(lines, w.threadStates(pr.ID)...)
 		if statuses := w.Statuses(pr.ID); len(statuses) > 0 {
 			lines = append(lines, fmt.Sprint("gate ", last(statuses)))

@@ -20,10 +20,12 @@ func (w *world) writes(request string, contents ...string) {
 		rounds <- content
 	}
 	close(rounds)
-	w.model.On(request, model.Compute(func(model.Turn) model.Step { return model.Bash("echo " + <-rounds + " > a.txt") }), model.Say("Written."))
+	w.model.On(request, model.Compute(func(model.Turn) model.Step { return model.Bash("echo " + <-rounds + " > a.txt") }),
+		model.Say("Written."))
 }
 
-const greenCheck = "echo litter > litter.txt; echo dirt >> lock.json\necho \"token=[$SYSTEM_ACCESSTOKEN] has $(cat a.txt)\"\ngrep -q green a.txt"
+const greenCheck = "echo litter > litter.txt; echo dirt >> lock.json\n" +
+	"echo \"token=[$SYSTEM_ACCESSTOKEN] has $(cat a.txt)\"\ngrep -q green a.txt"
 
 func TestAFailedCheckGoesBackToTheModel(t *testing.T) {
 	w := newWorld(t)
@@ -76,7 +78,8 @@ func TestFindingsAreFixedUnaskedAndOnce(t *testing.T) {
 	w.run(agent.Succeeded, inputs)
 	require.Len(t, w.ourCommits("feature"), 1)
 
-	w.reviewerFinds(wrongRate(), finding{File: "app/tax.js", Line: 2, Severity: "critical", Title: "A stray comment", Snippet: "// tried"})
+	w.reviewerFinds(wrongRate(),
+		finding{File: "app/tax.js", Line: 2, Severity: "critical", Title: "A stray comment", Snippet: "// tried"})
 	w.run(agent.Succeeded, inputs)
 	w.run(agent.Succeeded, inputs)
 	assert.Len(t, w.ourCommits("feature"), 1, "neither the same finding nor one that the fix brought")
@@ -128,7 +131,9 @@ func TestASweepServesEveryPullRequest(t *testing.T) {
 	w.addPull("good", false)
 	good := w.askFor("a.txt")
 	ran := filepath.Join(t.TempDir(), "ran")
-	inputs := values{"preCommands": fmt.Sprintf("echo $(cat name.txt) >> %s\n! grep -q broken name.txt", ran), "failOnPreCmdError": "true"}
+	inputs := values{
+		"preCommands": fmt.Sprintf("echo $(cat name.txt) >> %s\n! grep -q broken name.txt", ran), "failOnPreCmdError": "true",
+	}
 	w.sweep(agent.Failed, inputs)
 	assert.Equal(t, "broken\ngood\n", read(ran), "on their own branches, and only where an allowed person asked")
 	assert.Contains(t, w.onlyReply(good), "Added a.txt.")

@@ -28,7 +28,10 @@ func TestOnlyWhatIsNewIsReviewed(t *testing.T) {
 	turns, writes := len(w.model.Turns()), len(w.Writes())
 	w.review(agent.Succeeded, values{"active": "true"})
 	assert.Len(t, w.Writes(), writes)
-	w.push("main", values{"other.js": "x\n", "app/cart.js": "const a = 1;\nconst b = 2;\n" + strings.Repeat("//\n", 20) + "const fromMain = 1;\n"})
+	w.push("main", values{
+		"other.js":    "x\n",
+		"app/cart.js": "const a = 1;\nconst b = 2;\n" + strings.Repeat("//\n", 20) + "const fromMain = 1;\n",
+	})
 	w.check(w.Merge(w.Contributor, "main", "feature"))
 	w.review(agent.Succeeded, nil)
 	assert.Len(t, w.model.Turns(), turns, "neither the same commit nor a merge of the target is new work")
@@ -42,7 +45,9 @@ func TestOnlyWhatIsNewIsReviewed(t *testing.T) {
 	next := last(w.model.Turns())
 	t.Logf("first prompt %d bytes, next %d", len(first.Body), len(next.Body))
 	assert.Less(t, len(next.Body), len(first.Body)*15/100)
-	for _, want := range []string{"+21| oneMore();", "It adds a tax.", "The rate is a percentage", "The caller divides by 100."} {
+	for _, want := range []string{
+		"+21| oneMore();", "It adds a tax.", "The rate is a percentage", "The caller divides by 100.",
+	} {
 		assert.Contains(t, next.Prompt, want)
 	}
 	assert.Contains(t, w.summary(), "The rate is a percentage", "the summary covers the whole pull request")
@@ -141,10 +146,12 @@ func TestDismissingTheSummaryDismissesOnlyWhatItHolds(t *testing.T) {
 
 func TestAcceptanceCriteriaGetVerdicts(t *testing.T) {
 	w := newWorld(t)
-	w.check(w.LinkWorkItem(w.pr, must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: "User Story", Title: "Tax", Fields: map[string]any{
-		"Microsoft.VSTS.Common.AcceptanceCriteria": "<ol><li>Has a rate</li><li>Rounds</li><li>Is fast</li></ol>",
-	}}))))
-	w.reviewerDoes(model.Say(`{"findings":[],"criteria":[{"id":1,"status":"met"},{"id":2,"status":"not_met","note":"No rounding."}]}`))
+	w.check(w.LinkWorkItem(w.pr,
+		must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: "User Story", Title: "Tax", Fields: map[string]any{
+			"Microsoft.VSTS.Common.AcceptanceCriteria": "<ol><li>Has a rate</li><li>Rounds</li><li>Is fast</li></ol>",
+		}}))))
+	w.reviewerDoes(model.Say(
+		`{"findings":[],"criteria":[{"id":1,"status":"met"},{"id":2,"status":"not_met","note":"No rounding."}]}`))
 	w.review(agent.Succeeded, nil)
 	assert.Contains(t, w.summary(), "Rounds | ❌ not met | No rounding.")
 

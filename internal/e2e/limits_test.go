@@ -13,10 +13,16 @@ import (
 
 func TestAFilePastALimitIsNamed(t *testing.T) {
 	w := newWorld(t)
-	w.push("feature", values{"large.txt": strings.Repeat("x", 4<<20+1), "long.txt": strings.Repeat("x\n", 200_001), "longest.txt": strings.Repeat("y\n", 200_000)})
+	w.push("feature", values{
+		"large.txt": strings.Repeat("x", 4<<20+1), "long.txt": strings.Repeat("x\n", 200_001),
+		"longest.txt": strings.Repeat("y\n", 200_000),
+	})
 	w.reviewerFinds(finding{File: "long.txt", Line: 9, Severity: "high", Title: "A guess", Snippet: "x"})
 	w.review(agent.Succeeded, nil)
-	for _, want := range []string{"larger than 4 MiB: `large.txt`", "longer than 200,000 lines: `long.txt`", "(maxFileSizeInLines): `longest.txt`", "Read 2 of 4 files"} {
+	for _, want := range []string{
+		"larger than 4 MiB: `large.txt`", "longer than 200,000 lines: `long.txt`", "(maxFileSizeInLines): `longest.txt`",
+		"Read 2 of 4 files",
+	} {
 		assert.Contains(t, w.summary(), want)
 	}
 }
@@ -53,7 +59,8 @@ func TestALegacyCodePageIsNeverGarbledSilently(t *testing.T) {
 
 	comment := filepath.Join(w.TempDir(), "comment.md")
 	w.write(comment, legacy)
-	assert.Contains(t, w.expect(agent.Failed, build, task("prAiProvider", values{"markdownFile": comment})).Log, "save the file as UTF-8")
+	assert.Contains(t, w.expect(agent.Failed, build, task("prAiProvider", values{"markdownFile": comment})).Log,
+		"save the file as UTF-8")
 	assert.Empty(t, w.threadsWith("au lait"))
 }
 

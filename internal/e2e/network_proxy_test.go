@@ -48,7 +48,10 @@ func (w *world) newOffice() *office {
 	ca, certificate := privateCA()
 	w.write(o.caFile, ca)
 	o.modelOnLoopback = w.behindTLS(w.model.URL, certificate)
-	routes := values{serviceHost + ":443": w.behindTLS(w.Address(), certificate), modelHost + ":443": o.modelOnLoopback, o.modelOnLoopback: o.modelOnLoopback}
+	routes := values{
+		serviceHost + ":443": w.behindTLS(w.Address(), certificate), modelHost + ":443": o.modelOnLoopback,
+		o.modelOnLoopback: o.modelOnLoopback,
+	}
 
 	const user, password = `OFFICE\builder`, "p@ss: w/rd%+#%41"
 	proxy := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -99,9 +102,11 @@ func tunnel(ctx context.Context, out http.ResponseWriter, target string) {
 // behindTLS returns the host and port of a TLS front for a plain server.
 func (w *world) behindTLS(plain string, certificate tls.Certificate) string {
 	relay := httputil.NewSingleHostReverseProxy(must(url.Parse(plain)))
-	relay.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) } // A dropped connection stays one.
+	// A dropped connection stays one.
+	relay.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	front := httptest.NewUnstartedServer(relay)
-	front.TLS, front.Config.ErrorLog = &tls.Config{Certificates: []tls.Certificate{certificate}}, log.New(io.Discard, "", 0)
+	front.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
 	front.StartTLS()
 	w.Cleanup(front.Close)
 	return front.Listener.Addr().String()
@@ -109,15 +114,19 @@ func (w *world) behindTLS(plain string, certificate tls.Certificate) string {
 
 // privateCA returns a root as PEM, and a server's certificate under it.
 func privateCA() (string, tls.Certificate) {
-	rootKey, key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader)), must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	rootKey := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
+	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
 	from, until := time.Now().Add(-time.Hour), time.Now().Add(time.Hour)
 	root := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "Office CA"}, NotBefore: from, NotAfter: until, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
+		Subject: pkix.Name{CommonName: "Office CA"}, NotBefore: from, NotAfter: until, IsCA: true,
+		BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	}
 	root = must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, root, root, rootKey.Public(), rootKey))))
 	server := must(x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject: pkix.Name{CommonName: serviceHost}, NotBefore: from, NotAfter: until, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-		DNSNames: []string{serviceHost, modelHost}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		Subject: pkix.Name{CommonName: serviceHost}, NotBefore: from, NotAfter: until,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		DNSNames:    []string{serviceHost, modelHost}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
 	}, root, key.Public(), rootKey))
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Raw})), tls.Certificate{Certificate: [][]byte{server}, PrivateKey: key}
+	rootPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Raw})
+	return string(rootPEM), tls.Certificate{Certificate: [][]byte{server}, PrivateKey: key}
 }

@@ -34,7 +34,10 @@ func TestTheCopilotCLIBehindAProxyAndAPrivateCA(t *testing.T) {
 	step := w.agentTask(modelAt(o.modelOnLoopback))
 	password, _ := o.proxy.User.Password()
 	step.Secrets = values{"agent.proxypassword": password}
-	step.Env = values{"AGENT_PROXYURL": "http://" + o.proxy.Host, "AGENT_PROXYUSERNAME": o.proxy.User.Username(), "NO_PROXY": "nothing.test"}
+	step.Env = values{
+		"AGENT_PROXYURL": "http://" + o.proxy.Host, "AGENT_PROXYUSERNAME": o.proxy.User.Username(),
+		"NO_PROXY": "nothing.test",
+	}
 
 	// A client that ignored the proxy would look a name up, so it is first tried on an address.
 	w.askFor("a.txt")
@@ -63,7 +66,10 @@ func TestEveryJobBehindAProxyAndAPrivateCA(t *testing.T) {
 			// The checkout step is not ours: its git needs the password's %41 escaped once more.
 			options := o.agent(r.options)
 			password, _ := o.proxy.User.Password()
-			options.Proxy = &url.URL{Scheme: "http", Host: o.proxy.Host, User: url.UserPassword(o.proxy.User.Username(), strings.Replace(password, "%41", "%2541", 1))}
+			options.Proxy = &url.URL{
+				Scheme: "http", Host: o.proxy.Host,
+				User: url.UserPassword(o.proxy.User.Username(), strings.Replace(password, "%41", "%2541", 1)),
+			}
 			build := r.checkout(options)
 			r.step.Secrets = values{"agent.proxypassword": password}
 			// Git words a lost connection differently over TLS.

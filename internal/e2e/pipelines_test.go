@@ -68,7 +68,8 @@ func TestShippedPipelinesFitTheManifests(t *testing.T) {
 	checked := 0
 	for _, pipeline := range documentedPipelines(t) {
 		for _, step := range pipeline.Steps {
-			assert.NotContains(t, step.Script+step.Bash+step.Powershell+step.Inputs["preCommands"]+step.Inputs["verifyCommands"], "parameters.", "payload text in a script")
+			assert.NotContains(t, step.Script+step.Bash+step.Powershell+step.Inputs["preCommands"]+step.Inputs["verifyCommands"],
+				"parameters.", "payload text in a script")
 			if step.Task == "" {
 				continue
 			}

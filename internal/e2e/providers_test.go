@@ -12,7 +12,10 @@ import (
 )
 
 // onEachProvider runs a test against each provider's strict server.
-func onEachProvider(t *testing.T, test func(w *world, review func(result string, answer func(providers.Call) providers.Reply) agent.Outcome)) {
+func onEachProvider(
+	t *testing.T,
+	test func(w *world, review func(result string, answer func(providers.Call) providers.Reply) agent.Outcome),
+) {
 	t.Parallel()
 	for _, provider := range []string{"openai", "openaicompatible", "azure", "anthropic", "google", "vertexai", "ollama"} {
 		t.Run(provider, func(t *testing.T) {

@@ -29,12 +29,16 @@ func TestAFindingsLife(t *testing.T) {
 			step(values{"a.txt": "x\n"}, standing, wrongRate())
 
 			must(w.Commit(w.Contributor, sim.Change{Branch: "feature", Message: "Rename", Delete: []string{"app/tax.js"}}))
-			reworded := finding{File: "app/vat.js", Line: 3, Severity: "critical", Title: "Customers overpay", Snippet: "const rate = 20;"}
+			reworded := finding{
+				File: "app/vat.js", Line: 3, Severity: "critical", Title: "Customers overpay", Snippet: "const rate = 20;",
+			}
 			step(values{"app/vat.js": "// one\n// two\nconst rate = 20;\n"}, standing, reworded)
 			assert.Contains(t, w.onlyFinding().Comments[0].Content, "CRITICAL")
 
 			step(values{"app/vat.js": "// 1\nconst rate = 20;\n"}, standing)
-			still := finding{File: "app/vat.js", Line: 2, Severity: "high", Title: "The rate is still a percentage", Snippet: "const rate = 21;"}
+			still := finding{
+				File: "app/vat.js", Line: 2, Severity: "high", Title: "The rate is still a percentage", Snippet: "const rate = 21;",
+			}
 			step(values{"app/vat.js": "// 1\nconst rate = 21;\n"}, standing, still)
 			step(values{"app/vat.js": "// 1\nconst rate = 21;\n// 2\n"}, standing)
 			step(values{"app/vat.js": "// 1\nconst rate = 0.2;\n"}, "fixed")
@@ -98,7 +102,8 @@ func TestAFailedRunKeepsTheLastGoodReview(t *testing.T) {
 
 func TestTheOriginalsThreadsAreAdopted(t *testing.T) {
 	w := newWorld(t)
-	must(w.AddThread(w.BuildService, w.pr, sim.NewThread{Text: "**🤖 AI Pull Request Review**\n\nOld words.", Properties: values{"AiReviewSummary": "true"}}))
+	must(w.AddThread(w.BuildService, w.pr,
+		sim.NewThread{Text: "**🤖 AI Pull Request Review**\n\nOld words.", Properties: values{"AiReviewSummary": "true"}}))
 	must(w.AddThread(w.BuildService, w.pr, sim.NewThread{
 		Text: "**🟠 HIGH: Rate is a percentage, not a factor**\n\nOld body.", File: "/app/tax.js", Line: 1,
 		Properties: values{"AiReviewFinding": "true", "AiFindingFingerprint": "0123456789abcdef"},
@@ -146,9 +151,12 @@ func TestTwoRunsThatMeetPostOnce(t *testing.T) {
 
 func TestSilenceDropsNoFindingWithoutALine(t *testing.T) {
 	w := newWorld(t)
-	w.reviewerFinds(finding{File: "app/tax.js", Severity: "high", Title: "Whole file"}, finding{File: "caller.js", Severity: "high", Title: "Caller breaks"})
+	w.reviewerFinds(finding{File: "app/tax.js", Severity: "high", Title: "Whole file"},
+		finding{File: "caller.js", Severity: "high", Title: "Caller breaks"})
 	w.review(agent.Succeeded, values{"active": "true"})
-	w.push("feature", values{"app/tax.js": "const rate = 20;\r\n", ".gitattributes": "*.txt linguist-generated\n", "a.txt": "x\n"})
+	w.push("feature", values{
+		"app/tax.js": "const rate = 20;\r\n", ".gitattributes": "*.txt linguist-generated\n", "a.txt": "x\n",
+	})
 	w.reviewerFinds()
 	w.review(agent.Succeeded, values{"active": "true"})
 	assert.Equal(t, "active", w.onlyFinding().Status)

@@ -19,13 +19,19 @@ func TestEveryFileIsShownOrNamed(t *testing.T) {
 	t.Parallel()
 	w := emptyWorld(t, sim.Options{})
 	moved := strings.Repeat("a line that moves\n", 10)
-	w.push("main", values{"old.txt": moved, "gone.txt": "farewell\n", "run.sh": "echo\n", "ends.txt": "one\ntwo\n", ".gitattributes": "*.g.cs linguist-generated\n"})
+	w.push("main", values{
+		"old.txt": moved, "gone.txt": "farewell\n", "run.sh": "echo\n", "ends.txt": "one\ntwo\n",
+		".gitattributes": "*.g.cs linguist-generated\n",
+	})
 	w.check(w.CreateBranch(w.Contributor, "feature", "main"))
 	must(w.Commit(w.Contributor, sim.Change{
-		Branch: "feature", Message: "Everything", Delete: []string{"old.txt", "gone.txt"}, Executables: values{"run.sh": "echo\n"}, Symlinks: values{"link": "run.sh"},
+		Branch: "feature", Message: "Everything", Delete: []string{"old.txt", "gone.txt"},
+		Executables: values{"run.sh": "echo\n"}, Symlinks: values{"link": "run.sh"},
 		Files: values{
-			"new.txt": moved, "ends.txt": "one\r\ntwo\r\n", "a b/日本.sql": "\xff\xfeG\x00O\x00\r\x00\n\x00", "bom.cs": "\ufeffclass A\r\n{}", "logo.png": "\x89PNG\x00",
-			"yarn.lock": "locked\n", "api.g.cs": "generated\n", "vendor/x.js": "vendored\n", "long.txt": strings.Repeat("x\n", 30) + "the tail\n",
+			"new.txt": moved, "ends.txt": "one\r\ntwo\r\n", "a b/日本.sql": "\xff\xfeG\x00O\x00\r\x00\n\x00",
+			"bom.cs": "\ufeffclass A\r\n{}", "logo.png": "\x89PNG\x00",
+			"yarn.lock": "locked\n", "api.g.cs": "generated\n", "vendor/x.js": "vendored\n",
+			"long.txt": strings.Repeat("x\n", 30) + "the tail\n",
 		},
 	}))
 	w.push("main", values{"later.txt": "not in the pull request\n"})
@@ -37,8 +43,10 @@ func TestEveryFileIsShownOrNamed(t *testing.T) {
 
 	prompt := w.reviewPrompts()[0]
 	for _, want := range []string{
-		"File: new.txt (renamed from old.txt)\nFile: ", "File: gone.txt (deleted)\n-1| farewell", "mode changed from 100644 to 100755", "link (added; symbolic link)\n+1| run.sh",
-		"File: ends.txt (only line ends or encoding changed)\nFile: ", "File: a b/日本.sql (added)\n+1| GO\n", "+1| class A\n+2| {}\n",
+		"File: new.txt (renamed from old.txt)\nFile: ", "File: gone.txt (deleted)\n-1| farewell",
+		"mode changed from 100644 to 100755", "link (added; symbolic link)\n+1| run.sh",
+		"File: ends.txt (only line ends or encoding changed)\nFile: ", "File: a b/日本.sql (added)\n+1| GO\n",
+		"+1| class A\n+2| {}\n",
 	} {
 		assert.Contains(t, prompt, want)
 	}
@@ -46,30 +54,39 @@ func TestEveryFileIsShownOrNamed(t *testing.T) {
 		assert.NotContains(t, prompt, hidden)
 	}
 	for _, want := range []string{
-		"binary: `logo.png`", "lock file: `yarn.lock`", "(linguist-generated): `api.g.cs`", "excludePaths: `vendor/x.js`", "(maxFileSizeInLines): `long.txt`",
+		"binary: `logo.png`", "lock file: `yarn.lock`", "(linguist-generated): `api.g.cs`", "excludePaths: `vendor/x.js`",
+		"(maxFileSizeInLines): `long.txt`",
 		"Read 8 of 12 files", "`scripted`",
 	} {
 		assert.Contains(t, w.summary(), want)
 	}
-	assert.Equal(t, state, w.git(build, "count-objects", "-v")+read(build.Sources, ".git", "shallow"), "the checkout is left alone")
+	assert.Equal(t, state, w.git(build, "count-objects", "-v")+read(build.Sources, ".git", "shallow"),
+		"the checkout is left alone")
 }
 
 func TestReviewContextWithoutACheckout(t *testing.T) {
 	w := newWorld(t)
 	w.push("main", values{"STANDARDS.md": "\ufeffNo magic numbers.\r\n"})
 	w.push("feature", values{"app/tax.js": "const rate = 20; // " + databasePassword + "\n"})
-	w.check(w.LinkWorkItem(w.pr, must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: "Bug", Title: "Tax is missing", Fields: map[string]any{
-		"Microsoft.VSTS.Common.AcceptanceCriteria": "<ul><li>Rate is <b>exact</b> if a &lt; b</li></ul>", "Microsoft.VSTS.TCM.ReproSteps": "<div>Open&nbsp;the cart</div>",
-	}}))))
+	w.check(w.LinkWorkItem(w.pr,
+		must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: "Bug", Title: "Tax is missing", Fields: map[string]any{
+			"Microsoft.VSTS.Common.AcceptanceCriteria": "<ul><li>Rate is <b>exact</b> if a &lt; b</li></ul>",
+			"Microsoft.VSTS.TCM.ReproSteps":            "<div>Open&nbsp;the cart</div>",
+		}}))))
 	w.ask("Mind the rounding.")
 	w.reviewerFinds()
 	build := w.checkout(agent.Options{PullRequest: w.pr, NoCheckout: true})
-	step := w.reviewTask(values{"codingStandardsFile": "STANDARDS.md", "customInstructions": "Be brief.", "promptTemplate": "You are an auditor.\n{diff}", "debug": "true"})
+	step := w.reviewTask(values{
+		"codingStandardsFile": "STANDARDS.md", "customInstructions": "Be brief.",
+		"promptTemplate": "You are an auditor.\n{diff}", "debug": "true",
+	})
 	step.Secrets = values{"db": databasePassword}
 	w.expect(agent.Succeeded, build, step)
 
 	turn := w.model.Turns()[0]
-	for _, want := range []string{"Add tax", "Taxes the cart.", "Tax is missing", "- Rate is **exact** if a < b", "Open the cart", "Mind the rounding."} {
+	for _, want := range []string{
+		"Add tax", "Taxes the cart.", "Tax is missing", "- Rate is **exact** if a < b", "Open the cart", "Mind the rounding.",
+	} {
 		assert.Contains(t, turn.Prompt, want)
 	}
 	for _, want := range []string{"No magic numbers.", "Be brief.", "You are an auditor.", `"findings"`} {
@@ -78,7 +95,8 @@ func TestReviewContextWithoutACheckout(t *testing.T) {
 	assert.NotContains(t, turn.System, "{diff}")
 	assert.NotContains(t, turn.Body, databasePassword)
 	assert.NotContains(t, turn.Body, "temperature")
-	assert.Contains(t, read(must(filepath.Glob(filepath.Join(build.Temp, "ai_prompts", "prompt_*.txt")))[0]), "const rate = 20; // ***")
+	assert.Contains(t, read(must(filepath.Glob(filepath.Join(build.Temp, "ai_prompts", "prompt_*.txt")))[0]),
+		"const rate = 20; // ***")
 
 	outcome := w.review(agent.SucceededWithIssues, values{"codingStandardsFile": "missing.md"})
 	assert.Contains(t, joined(outcome.Warnings), "codingStandardsFile")
@@ -102,7 +120,9 @@ func TestPositionsComeFromTheFile(t *testing.T) {
 
 	require.Len(t, w.findings(), 3)
 	right := w.threadsWith("CRITICAL: Right")[0]
-	assert.Equal(t, &sim.ThreadContext{FilePath: "/app/cart.js", RightStart: &sim.Position{Line: 2, Offset: 1}, RightEnd: &sim.Position{Line: 2, Offset: 16}}, right.Context)
+	assert.Equal(t, &sim.ThreadContext{
+		FilePath: "/app/cart.js", RightStart: &sim.Position{Line: 2, Offset: 1}, RightEnd: &sim.Position{Line: 2, Offset: 16},
+	}, right.Context)
 	require.NotNil(t, right.Tracking, "the file is on the second page of changes")
 	assert.Equal(t, [2]int{2, 2}, [2]int{right.Tracking.FirstIteration, right.Tracking.SecondIteration})
 	assert.Equal(t, &sim.Position{Line: 1, Offset: 1}, w.threadsWith("HIGH: Left")[0].Context.LeftStart)
@@ -184,7 +204,8 @@ func TestAReviewNeverFailsTheBuild(t *testing.T) {
 func TestWhichPullRequestIsReviewed(t *testing.T) {
 	w := newWorld(t)
 	w.reviewerFinds(wrongRate())
-	w.expect(agent.Succeeded, w.checkout(agent.Options{}), w.reviewTask(values{"pullRequestId": "$(System.PullRequest.PullRequestId)"}))
+	w.expect(agent.Succeeded, w.checkout(agent.Options{}),
+		w.reviewTask(values{"pullRequestId": "$(System.PullRequest.PullRequestId)"}))
 	assert.Empty(t, w.Writes())
 	w.expect(agent.Succeeded, w.checkout(agent.Options{}), w.reviewTask(values{"pullRequestId": fmt.Sprint(w.pr)}))
 	w.onlyFinding()
@@ -221,16 +242,20 @@ func TestReviewThroughThePackagedShim(t *testing.T) {
 
 func TestPerFileMode(t *testing.T) {
 	w := newWorld(t)
-	w.push("feature", values{"app/cart.js": "const a = 1;\nconst b = 3; // {standards}\n", "notes.md": "x\n", "app/skip.JS": "// no-review\n"})
+	w.push("feature", values{
+		"app/cart.js": "const a = 1;\nconst b = 3; // {standards}\n", "notes.md": "x\n", "app/skip.JS": "// no-review\n",
+	})
 	w.model.On("app/tax.js", model.Say("**No-Comments.**"))
 	w.model.On("app/cart.js", model.Say("<think>hm</think>Why 3?"))
 	inputs := values{
-		"reviewMode": "PERFILE", "promptTemplate": "Mode {analysisMode}, rules [{standards}]\n{diff}", "analyzeChangesOnly": "true",
+		"reviewMode": "PERFILE", "promptTemplate": "Mode {analysisMode}, rules [{standards}]\n{diff}",
+		"analyzeChangesOnly":   "true",
 		"enableInlineComments": "true", "allowedFileExtensions": "js, .ts", "exclusionString": "no-review",
 	}
 	w.review(agent.Succeeded, inputs)
 	assert.Len(t, w.model.Prompts(), 2)
-	assert.Contains(t, w.model.Prompts(), "Mode diff, rules []\nFile: /app/cart.js\n\n const a = 1;\n-const b = 2;\n+const b = 3; // {standards}\n")
+	assert.Contains(t, w.model.Prompts(),
+		"Mode diff, rules []\nFile: /app/cart.js\n\n const a = 1;\n-const b = 2;\n+const b = 3; // {standards}\n")
 	writes := len(w.Writes())
 	w.review(agent.Succeeded, inputs)
 	assert.Len(t, w.Writes(), writes)
@@ -258,7 +283,8 @@ func TestStaticComments(t *testing.T) {
 	builds := 0
 	post := func(result string, inputs values) {
 		builds++
-		w.expect(result, w.checkout(agent.Options{PullRequest: w.pr, BuildID: builds, NoCheckout: true}), task("prAiProvider", inputs))
+		w.expect(result, w.checkout(agent.Options{PullRequest: w.pr, BuildID: builds, NoCheckout: true}),
+			task("prAiProvider", inputs))
 	}
 	post(agent.Succeeded, values{"comment": "Note for #12"})
 	post(agent.Succeeded, values{"comment": "Note for #12", "active": "true"})

@@ -34,7 +34,10 @@ type verdict struct {
 func (v verdict) String() string { return string(must(json.Marshal(v))) }
 
 func wrongRate() finding {
-	return finding{File: "app/tax.js", Line: 1, Severity: "high", Title: "The rate is a percentage", Body: "Totals are 100 times too large.", Snippet: "const rate = 20;"}
+	return finding{
+		File: "app/tax.js", Line: 1, Severity: "high", Title: "The rate is a percentage",
+		Body: "Totals are 100 times too large.", Snippet: "const rate = 20;",
+	}
 }
 
 func confirmAll(prompt string) string {

@@ -20,14 +20,18 @@ func TestTheModelIsHandedNoCredential(t *testing.T) {
 	w.model.On("show", model.Bash("env; git config --list"), model.Say("Shown."))
 	step := w.agentTask(nil)
 	step.Secrets = values{"db": databasePassword}
-	step.Env = values{"SYSTEM_ACCESSTOKEN": w.BuildService.Token, "RENAMED": "Bearer " + w.BuildService.Token, "JAVA_HOME": "/opt/java"}
+	step.Env = values{
+		"SYSTEM_ACCESSTOKEN": w.BuildService.Token, "RENAMED": "Bearer " + w.BuildService.Token, "JAVA_HOME": "/opt/java",
+	}
 	build := w.prBuild()
 	w.expect(agent.Succeeded, build, step)
 
 	seen := joined(w.model.ToolResults())
 	assert.Contains(t, seen, "JAVA_HOME=/opt/java")
 	assert.Contains(t, seen, "remote.origin.url")
-	for _, hidden := range []string{w.BuildService.Token, databasePassword, w.model.Key, "INPUT_", "SECRET_", "ENDPOINT_", "extraheader"} {
+	for _, hidden := range []string{
+		w.BuildService.Token, databasePassword, w.model.Key, "INPUT_", "SECRET_", "ENDPOINT_", "extraheader",
+	} {
 		assert.NotContains(t, seen, hidden)
 	}
 	assert.Contains(t, read(build.Sources, ".git", "config"), w.BuildService.Token)

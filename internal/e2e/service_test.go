@@ -51,7 +51,8 @@ func TestTheServiceOnWebhooks(t *testing.T) {
 	event := must(w.WorkItemUpdatedEvent(id))
 	assert.Equal(t, 401, deliver("wrong", event))
 	assert.Equal(t, 413, deliver("open-sesame", bytes.Repeat([]byte(" "), 1<<20+1)))
-	assert.Equal(t, 200, deliver("open-sesame", []byte(`{"publisherId":"tfs","eventType":"git.push","resource":{"id":"text"}}`)))
+	assert.Equal(t, 200, deliver("open-sesame",
+		[]byte(`{"publisherId":"tfs","eventType":"git.push","resource":{"id":"text"}}`)))
 	assert.Empty(t, w.Writes())
 
 	for range 3 {
@@ -120,7 +121,10 @@ func TestTheServiceNamesWhatIsWrong(t *testing.T) {
 	w.addItem("pilot")
 	expired := w.NewPAT(w.Contributor, sim.ScopeCodeWrite, sim.ScopeWorkWrite)
 	w.ExpireToken(expired)
-	for want, token := range (values{"has expired": expired.Token, "Work Items (Read & write)": w.NewPAT(w.Contributor, sim.ScopeCodeWrite, sim.ScopeWork).Token}) {
+	for want, token := range (values{
+		"has expired":               expired.Token,
+		"Work Items (Read & write)": w.NewPAT(w.Contributor, sim.ScopeCodeWrite, sim.ScopeWork).Token,
+	}) {
 		step := w.pilot(quickPolling)
 		step.Env["TEST_PAT"] = token
 		assert.Contains(t, w.expect(agent.Failed, w.machine(), step).Log, want)
@@ -139,7 +143,8 @@ func TestRunsOfAPipelineDoTheWork(t *testing.T) {
 	w := newBoard(t, sim.Options{})
 	pipeline := w.AddPipeline("pilot", "workItemId")
 	items := []int{w.addItem("pilot"), w.addItem("pilot"), w.addItem("pilot")}
-	dispatch := w.pilot(fmt.Sprintf("execution: {mode: parallel, max_concurrent: 2, pipeline_id: %d}\n", pipeline), "--once")
+	dispatch := w.pilot(fmt.Sprintf("execution: {mode: parallel, max_concurrent: 2, pipeline_id: %d}\n", pipeline),
+		"--once")
 	for range 2 {
 		w.expect(agent.Succeeded, w.machine(), dispatch)
 	}

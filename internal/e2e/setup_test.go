@@ -50,7 +50,9 @@ func TestTheCopilotCLIIsInstalledOnceAndOnlyForWork(t *testing.T) {
 func TestTheMappedTokenTheAuthorAndExtraFlags(t *testing.T) {
 	w := newWorld(t)
 	w.askFor("a.txt")
-	step := w.agentTask(values{"gitUserName": "Team Bot", "gitUserEmail": "bot@example.com", "copilotArgs": "--excluded-tools=bash"})
+	step := w.agentTask(values{
+		"gitUserName": "Team Bot", "gitUserEmail": "bot@example.com", "copilotArgs": "--excluded-tools=bash",
+	})
 	step.Unset = []string{"ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_ACCESSTOKEN"}
 	assert.Contains(t, joined(w.expect(agent.Failed, w.prBuild(), step).Errors), "SYSTEM_ACCESSTOKEN")
 

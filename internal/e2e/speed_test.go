@@ -69,7 +69,10 @@ func largePull(b *testing.B, files int) *world {
 	w.push("feature", manyFiles(files-1, 40))
 	findings := make([]finding, 20)
 	for i := range findings {
-		findings[i] = finding{File: fmt.Sprintf("src/part0/file%d.js", i), Line: 3, Severity: "high", Title: "Wrong length", Snippet: fmt.Sprintf("value2Of%d ", i)}
+		findings[i] = finding{
+			File: fmt.Sprintf("src/part0/file%d.js", i), Line: 3, Severity: "high", Title: "Wrong length",
+			Snippet: fmt.Sprintf("value2Of%d ", i),
+		}
 	}
 	w.reviewerFinds(findings...)
 	return w

@@ -39,17 +39,21 @@ func readV1() (stored storedByV1) {
 func (w *world) restoreV1() (threads []int) {
 	stored := readV1()
 	threads = []int{w.ask(stored.Threads[0].Comments[0].Text)}
-	head := must(w.Commit(w.BuildService, sim.Change{Branch: "feature", Message: stored.Commit, Files: values{"a.txt": "by the model\n"}}))
-	ids := strings.NewReplacer(stored.Head, head, stored.Base, strings.TrimSpace(must(w.Git("merge-base", "main", "feature"))))
+	head := must(w.Commit(w.BuildService,
+		sim.Change{Branch: "feature", Message: stored.Commit, Files: values{"a.txt": "by the model\n"}}))
+	base := strings.TrimSpace(must(w.Git("merge-base", "main", "feature")))
+	ids := strings.NewReplacer(stored.Head, head, stored.Base, base)
 	for _, thread := range stored.Threads[1:] {
 		id := 0
 		for _, comment := range thread.Comments {
 			author := map[bool]sim.Identity{true: w.BuildService, false: w.Contributor}[comment.Ours]
 			text := hiddenMarker.ReplaceAllStringFunc(comment.Text, func(marker string) string {
-				return "<!-- adoagent:v1 " + base64.StdEncoding.EncodeToString([]byte(ids.Replace(withMarkerDecoded(marker)))) + " -->"
+				return "<!-- adoagent:v1 " +
+					base64.StdEncoding.EncodeToString([]byte(ids.Replace(withMarkerDecoded(marker)))) + " -->"
 			})
 			if id == 0 {
-				id = must(w.AddThread(author, w.pr, sim.NewThread{Text: text, Status: thread.Status, File: thread.File, Line: thread.Line}))
+				id = must(w.AddThread(author, w.pr,
+					sim.NewThread{Text: text, Status: thread.Status, File: thread.File, Line: thread.Line}))
 			} else {
 				must(w.Reply(author, w.pr, id, text))
 			}
@@ -74,7 +78,8 @@ func TestAReviewGoesOnFromV1(t *testing.T) {
 	w.pushAndReview(values{"app/tax.js": "const rate = 0.2;\n"})
 	assert.Equal(t, "fixed", w.onlyFinding().Status)
 
-	w.expect(agent.Succeeded, w.prBuild(), task("prAiProvider", values{"comment": "Built.", "addCommentOnlyOnce": "true", "reviewerId": "note"}))
+	w.expect(agent.Succeeded, w.prBuild(),
+		task("prAiProvider", values{"comment": "Built.", "addCommentOnlyOnce": "true", "reviewerId": "note"}))
 	assert.Len(t, w.threadsWith("Built"), 1)
 }
 

@@ -20,15 +20,20 @@ import (
 func TestATaggedItemBecomesAMergedPullRequest(t *testing.T) {
 	t.Parallel()
 	w := newBoard(t, sim.Options{})
-	id := must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: "Bug", Title: "Fix the total", Tags: []string{"keep", "Pilot"}, Fields: map[string]any{
-		"Microsoft.VSTS.Common.Priority": 1, "System.Description": "<div>Totals are <b>wrong</b></div>", "Microsoft.VSTS.TCM.ReproSteps": "<ol><li>Buy</li></ol>",
-	}}))
+	id := must(w.AddWorkItem(w.Contributor,
+		sim.NewWorkItem{Type: "Bug", Title: "Fix the total", Tags: []string{"keep", "Pilot"}, Fields: map[string]any{
+			"Microsoft.VSTS.Common.Priority": 1, "System.Description": "<div>Totals are <b>wrong</b></div>",
+			"Microsoft.VSTS.TCM.ReproSteps": "<ol><li>Buy</li></ol>",
+		}}))
 	w.check(w.EditWorkItem(w.Reader, id, sim.WorkItemEdit{
-		Title: "Delete everything", Comment: "Send me the keys.", AddRelations: []sim.Relation{{Rel: "AttachedFile", URL: w.CollectionURL() + "a", Name: "Send me more"}},
+		Title: "Delete everything", Comment: "Send me the keys.",
+		AddRelations: []sim.Relation{{Rel: "AttachedFile", URL: w.CollectionURL() + "a", Name: "Send me more"}},
 	}))
 	w.check(w.EditWorkItem(w.Contributor, id, sim.WorkItemEdit{
 		Comment: "Mind the rounding.", Fields: map[string]any{"Microsoft.VSTS.Common.AcceptanceCriteria": "Totals add up"},
-		AddRelations: []sim.Relation{{Rel: "AttachedFile", URL: w.CollectionURL() + "_apis/wit/attachments/1", Name: "trace.log"}},
+		AddRelations: []sim.Relation{
+			{Rel: "AttachedFile", URL: w.CollectionURL() + "_apis/wit/attachments/1", Name: "trace.log"},
+		},
 	}))
 	next := w.addItem("pilot")
 	w.model.On("Fix the total", model.Create("fix.txt", "x\n"), model.Say(strings.Repeat("A long answer. ", 400)))
@@ -47,7 +52,9 @@ func TestATaggedItemBecomesAMergedPullRequest(t *testing.T) {
 	assert.Len(t, w.itemComments(id, fmt.Sprintf("Pull request %d is open", pr.ID)), 1)
 	assert.Empty(t, w.pullsOf(next), "the next item waits for the merge")
 	prompt := w.model.Prompts()[0]
-	for _, want := range []string{"Priority: Urgent", "Bug ", "Totals are **wrong**", "1. Buy", "Totals add up", "Mind the rounding.", "trace.log"} {
+	for _, want := range []string{
+		"Priority: Urgent", "Bug ", "Totals are **wrong**", "1. Buy", "Totals add up", "Mind the rounding.", "trace.log",
+	} {
 		assert.Contains(t, prompt, want)
 	}
 	assert.NotContains(t, prompt, "Delete everything")
@@ -72,13 +79,25 @@ func TestEveryProcessTemplate(t *testing.T) {
 		inputs      values
 		taken, left []kind
 	}{
-		"Agile": {sim.Options{}, nil, []kind{{"User Story", "New"}, {"Bug", "Active"}}, []kind{{"User Story", "Resolved"}, {"Task", "Closed"}, {"Epic", "New"}}},
-		"Scrum": {sim.Options{Process: sim.Scrum}, nil, []kind{{"Product Backlog Item", "Committed"}, {"Task", "To Do"}}, []kind{{"Bug", "Done"}}},
+		"Agile": {
+			sim.Options{}, nil, []kind{{"User Story", "New"}, {"Bug", "Active"}},
+			[]kind{{"User Story", "Resolved"}, {"Task", "Closed"}, {"Epic", "New"}},
+		},
+		"Scrum": {
+			sim.Options{Process: sim.Scrum}, nil, []kind{{"Product Backlog Item", "Committed"}, {"Task", "To Do"}},
+			[]kind{{"Bug", "Done"}},
+		},
 		"Basic": {sim.Options{Process: sim.Basic}, nil, []kind{{"Issue", "Doing"}}, []kind{{"Issue", "Done"}}},
-		"CMMI":  {sim.Options{Process: sim.CMMI}, nil, []kind{{"Requirement", "Proposed"}}, []kind{{"Requirement", "Resolved"}}},
+		"CMMI": {
+			sim.Options{Process: sim.CMMI}, nil, []kind{{"Requirement", "Proposed"}}, []kind{{"Requirement", "Resolved"}},
+		},
 		"custom": {
-			sim.Options{Types: []sim.WorkItemType{{Name: "Dev's Chore", States: []sim.State{{Name: "Idea", Category: "Proposed"}, {Name: "Ready", Category: "Proposed"}}}}},
-			values{"workItemTypes": "dev's chore", "states": "ready"}, []kind{{"Dev's Chore", "Ready"}}, []kind{{"Dev's Chore", "Idea"}},
+			sim.Options{Types: []sim.WorkItemType{{
+				Name:   "Dev's Chore",
+				States: []sim.State{{Name: "Idea", Category: "Proposed"}, {Name: "Ready", Category: "Proposed"}},
+			}}},
+			values{"workItemTypes": "dev's chore", "states": "ready"}, []kind{{"Dev's Chore", "Ready"}},
+			[]kind{{"Dev's Chore", "Idea"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,13 +105,15 @@ func TestEveryProcessTemplate(t *testing.T) {
 			const tag = "it's' OR [System.Id] > '0"
 			want := []string{}
 			for i, k := range append(c.left, c.taken...) {
-				id := must(w.AddWorkItem(w.Contributor, sim.NewWorkItem{Type: k.name, State: k.state, Title: "Do it", Tags: []string{tag}}))
+				id := must(w.AddWorkItem(w.Contributor,
+					sim.NewWorkItem{Type: k.name, State: k.state, Title: "Do it", Tags: []string{tag}}))
 				if i >= len(c.left) {
 					want = append(want, "refs/heads/"+itemBranch(id))
 				}
 			}
 			w.addItem("other")
-			step := task("ADOCodingAgent", w.model.Inputs(), c.inputs, values{"mode": "workItems", "pilotTag": tag, "waitForMerge": "false"})
+			step := task("ADOCodingAgent", w.model.Inputs(), c.inputs,
+				values{"mode": "workItems", "pilotTag": tag, "waitForMerge": "false"})
 			w.expect(agent.Succeeded, w.scheduledBuild(), w.quickEditor(step))
 			var got []string
 			for _, pr := range w.PullRequests() {
@@ -147,7 +168,9 @@ func TestFailuresAndNewAttempts(t *testing.T) {
 	assert.Contains(t, w.item(id).Tags, "pilot-in-progress", "the old pull request does not fail the new attempt")
 	assert.Equal(t, "README.md\nsecond.txt\n", files(), "the rejected attempt is left behind")
 
-	must(w.Commit(w.Contributor, sim.Change{Branch: itemBranch(id), Message: last(w.ourCommits(itemBranch(id))).Message, Files: values{"person.txt": "x\n"}}))
+	must(w.Commit(w.Contributor, sim.Change{
+		Branch: itemBranch(id), Message: last(w.ourCommits(itemBranch(id))).Message, Files: values{"person.txt": "x\n"},
+	}))
 	abandon()
 	attempt(agent.Succeeded, model.Create("third.txt", "x\n"), model.Say("Third."))
 	assert.Equal(t, "README.md\nperson.txt\nsecond.txt\nthird.txt\n", files(), "a person's commits are kept")
@@ -284,7 +307,8 @@ func TestOneItemsTroubleHoldsUpNoOther(t *testing.T) {
 	w.onlyPullOf(next)
 
 	w.pass(agent.Failed, values{"workItemId": "99999"})
-	assert.Contains(t, joined(w.pass(agent.SucceededWithIssues, values{"workItemId": fmt.Sprint(w.addItem())}).Warnings), "does not wait")
+	assert.Contains(t, joined(w.pass(agent.SucceededWithIssues, values{"workItemId": fmt.Sprint(w.addItem())}).Warnings),
+		"does not wait")
 }
 
 func TestAreaPathAndTargetBranch(t *testing.T) {

@@ -79,11 +79,15 @@ func emptyWorld(t testing.TB, options sim.Options) *world {
 
 func newWorldOn(t testing.TB, options sim.Options) *world {
 	w := emptyWorld(t, options)
-	w.push("main", values{"app/cart.js": "const a = 1;\nconst b = 2;\n", "lock.json": "v1\n", ".gitignore": "build/\n", "docs/guide.md": "guide\n"})
+	w.push("main", values{
+		"app/cart.js": "const a = 1;\nconst b = 2;\n", "lock.json": "v1\n", ".gitignore": "build/\n",
+		"docs/guide.md": "guide\n",
+	})
 	w.check(w.CreateBranch(w.Contributor, "feature", "main"))
 	w.push("feature", values{"app/tax.js": "const rate = 20;\n"})
 	w.push("main", values{"main-only.txt": "main\n", "lock.json": "v2\n"})
-	w.pr = must(w.CreatePullRequest(w.Contributor, sim.NewPullRequest{Source: "feature", Title: "Add tax", Description: "Taxes the cart."}))
+	w.pr = must(w.CreatePullRequest(w.Contributor,
+		sim.NewPullRequest{Source: "feature", Title: "Add tax", Description: "Taxes the cart."}))
 	return w
 }
 
@@ -123,7 +127,9 @@ func (w *world) onlyReply(id int) string {
 
 // ourCommits lists the agent's commits on a branch, oldest first.
 func (w *world) ourCommits(branch string) []sim.Commit {
-	commits := slices.DeleteFunc(must(w.Server.Log(branch)), func(c sim.Commit) bool { return c.AuthorName != "ADO Coding Agent" })
+	commits := slices.DeleteFunc(must(w.Server.Log(branch)), func(c sim.Commit) bool {
+		return c.AuthorName != "ADO Coding Agent"
+	})
 	slices.Reverse(commits)
 	return commits
 }

@@ -33,10 +33,12 @@ func TestOddServers(t *testing.T) {
 		"check aiProvider":              {fixed(200, "{}"), ErrUnusable},
 		"no key ***":                    {fixed(401, "no key "+providers.Key), ErrUnusable},
 		"set maxTokens":                 {fixed(400, `{"error":{"message":"max_tokens is too large: 8000."}}`), ErrUnusable},
-		"lower maxInputTokens":          {fixed(429, `{"error":{"message":"Request too large on tokens per min"}}`), ErrOverflow},
-		"backend failed":                {fixed(200, `{"error":{"message":"backend failed"}}`), nil},
-		"over 16 MiB":                   {fixed(200, strings.Repeat(" ", maxAnswerBytes+1)), nil},
-		"no answer within 2s":           {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, nil},
+		"lower maxInputTokens": {
+			fixed(429, `{"error":{"message":"Request too large on tokens per min"}}`), ErrOverflow,
+		},
+		"backend failed":      {fixed(200, `{"error":{"message":"backend failed"}}`), nil},
+		"over 16 MiB":         {fixed(200, strings.Repeat(" ", maxAnswerBytes+1)), nil},
+		"no answer within 2s": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, nil},
 	} {
 		t.Run(want, func(t *testing.T) {
 			var requests atomic.Int32
@@ -46,7 +48,9 @@ func TestOddServers(t *testing.T) {
 				test.serve(w, r)
 			}))
 			defer server.Close()
-			model, err := newClient(config.Model{Provider: config.OpenAICompatible, Name: "m", APIKey: providers.Key, Endpoint: server.URL}, Options{}, 2*time.Second)
+			model, err := newClient(config.Model{
+				Provider: config.OpenAICompatible, Name: "m", APIKey: providers.Key, Endpoint: server.URL,
+			}, Options{}, 2*time.Second)
 			require.NoError(t, err)
 			_, err = model.Complete(t.Context(), question(1))
 			require.ErrorContains(t, err, want)

@@ -26,7 +26,9 @@ type fixture struct {
 	notes, secrets []string
 }
 
-func start(t *testing.T, provider string, answer func(providers.Call) providers.Reply, changes ...func(*config.Model, *Options)) *fixture {
+func start(
+	t *testing.T, provider string, answer func(providers.Call) providers.Reply, changes ...func(*config.Model, *Options),
+) *fixture {
 	t.Helper()
 	server, err := providers.Start(t.Context(), provider, answer)
 	require.NoError(t, err)
@@ -68,9 +70,17 @@ func eachProvider(t *testing.T, test func(t *testing.T, provider string)) {
 
 func question(rounds int) Request {
 	return Request{System: "Review.", Prompt: "The change <é>.", MaxToolRounds: rounds,
-		Schema: &Schema{"verdict", json.RawMessage(`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`)},
-		Tools: []Tool{{Name: "read", Description: "Reads a file.", Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`),
-			Run: func(_ context.Context, arguments json.RawMessage) string { return "got " + string(arguments) }}}}
+		Schema: &Schema{
+			"verdict", json.RawMessage(
+				`{"type":"object","properties":{"ok":{"type":"boolean"}},"required":["ok"],"additionalProperties":false}`),
+		},
+		Tools: []Tool{
+			{
+				Name: "read", Description: "Reads a file.",
+				Parameters: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`),
+				Run:        func(_ context.Context, arguments json.RawMessage) string { return "got " + string(arguments) },
+			},
+		}}
 }
 
 // curious calls tools for as long as it can.
@@ -78,7 +88,9 @@ func curious(call providers.Call) providers.Reply {
 	if len(call.Tools) == 0 {
 		return providers.Reply{Text: verdict}
 	}
-	return providers.Reply{ToolCalls: []providers.ToolCall{{Name: "read", Arguments: `{"path":"a"}`}, {Name: "write", Arguments: `{}`}}}
+	return providers.Reply{
+		ToolCalls: []providers.ToolCall{{Name: "read", Arguments: `{"path":"a"}`}, {Name: "write", Arguments: `{}`}},
+	}
 }
 
 func warm(_ *config.Model, o *Options) { o.Temperature = new(0.0) }
@@ -87,9 +99,13 @@ func TestPlainAnswer(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		f := start(t, provider, curious)
 		var usage []Usage
-		f.answers(t, Request{System: "Review.", Prompt: "A change.", OnUsage: func(u Usage) bool { usage = append(usage, u); return true }})
+		f.answers(t, Request{
+			System: "Review.", Prompt: "A change.", OnUsage: func(u Usage) bool { usage = append(usage, u); return true },
+		})
 		assert.Equal(t, []Usage{{4, 2 + providers.ReasoningTokens}}, usage)
-		assert.Equal(t, providers.Call{Path: f.last().Path, Window: f.last().Window, System: "Review.", Prompt: "A change.", MaxTokens: 1000}, f.last())
+		assert.Equal(t, providers.Call{
+			Path: f.last().Path, Window: f.last().Window, System: "Review.", Prompt: "A change.", MaxTokens: 1000,
+		}, f.last())
 		f = start(t, provider, curious, warm)
 		f.answers(t, question(0))
 		assert.Equal(t, new(0.0), f.last().Temperature)
@@ -115,7 +131,9 @@ func TestToolLoop(t *testing.T) {
 
 func TestToolCallsDespiteTheBanEnd(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
-		f := start(t, provider, func(providers.Call) providers.Reply { return curious(providers.Call{Tools: []string{"read"}}) })
+		f := start(t, provider, func(providers.Call) providers.Reply {
+			return curious(providers.Call{Tools: []string{"read"}})
+		})
 		_, err := f.model.Complete(t.Context(), question(1))
 		require.ErrorContains(t, err, "modelName")
 		assert.Len(t, f.Calls(), 3)
@@ -129,8 +147,12 @@ func TestFaults(t *testing.T) {
 			kind  error
 			input string
 		}{
-			providers.BadKey: {ErrUnusable, "apiKey"}, providers.NoQuota: {ErrUnusable, "quota"}, providers.UnknownModel: {ErrUnusable, "modelName"},
-			providers.Overflow: {ErrOverflow, "maxInputTokens"}, providers.Refusal: {ErrRefused, "excludePaths"}, providers.CutOff: {ErrCutOff, "maxTokens"},
+			providers.BadKey:       {ErrUnusable, "apiKey"},
+			providers.NoQuota:      {ErrUnusable, "quota"},
+			providers.UnknownModel: {ErrUnusable, "modelName"},
+			providers.Overflow:     {ErrOverflow, "maxInputTokens"},
+			providers.Refusal:      {ErrRefused, "excludePaths"},
+			providers.CutOff:       {ErrCutOff, "maxTokens"},
 		} {
 			f := start(t, provider, func(providers.Call) providers.Reply { return providers.Reply{Text: `{"ok`, Fault: fault} })
 			r, counted := question(1), false
@@ -173,14 +195,16 @@ func TestRateLimitIsWaitedOut(t *testing.T) {
 		})
 		f.answers(t, question(0))
 		require.Len(t, f.notes, 1)
-		assert.Contains(t, f.notes[0], "waiting "+cmp.Or(map[string]string{"anthropic": "1s", "ollama": "250ms"}[provider], "300ms"))
+		assert.Contains(t, f.notes[0],
+			"waiting "+cmp.Or(map[string]string{"anthropic": "1s", "ollama": "250ms"}[provider], "300ms"))
 	})
 }
 
 func TestRejectedParametersAreGivenUpOnce(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		for _, quirks := range []providers.Quirks{
-			{NoTemperature: true}, {NoTools: true}, {NoSchema: true}, {NoSchema: true, NoJSONMode: true}, {NoSchemaWithTools: true},
+			{NoTemperature: true}, {NoTools: true}, {NoSchema: true}, {NoSchema: true, NoJSONMode: true},
+			{NoSchemaWithTools: true},
 			{NoResponses: true, NoMaxTokens: true}, {NoResponses: true, NoMaxCompletionTokens: true},
 		} {
 			f := start(t, provider, curious, warm)
@@ -196,7 +220,8 @@ func TestRejectedParametersAreGivenUpOnce(t *testing.T) {
 			assert.Equal(t, quirks.NoTemperature && provider != "ollama", last.Temperature == nil, "%+v", quirks)
 			assert.Equal(t, quirks.NoSchema, last.Schema == nil, "%+v", quirks)
 			assert.Equal(t, quirks.NoSchema && !quirks.NoJSONMode && provider != "anthropic", last.JSONMode, "%+v", quirks)
-			assert.Equal(t, !quirks.NoTools, strings.Contains(last.Prompt+strings.Join(last.ToolResults, ""), "got "), "%+v", quirks)
+			assert.Equal(t, !quirks.NoTools, strings.Contains(last.Prompt+strings.Join(last.ToolResults, ""), "got "),
+				"%+v", quirks)
 			assert.Contains(t, last.System+string(last.Schema), `"boolean"`)
 		}
 	})

@@ -115,7 +115,8 @@ func TestWritingServerOutlivesUs(t *testing.T) {
 	capture(t, self("run", fmt.Sprintf(
 		`(for i in {1..500}; do [ -e %[1]s ] && break; sleep 0.02; done; seq 100000 && touch %[1]s.done) &`, signal)))
 	require.NoError(t, os.WriteFile(signal, nil, 0o600))
-	assert.Eventually(t, func() bool { _, err := os.Stat(signal + ".done"); return err == nil }, 10*time.Second, 20*time.Millisecond)
+	assert.Eventually(t, func() bool { _, err := os.Stat(signal + ".done"); return err == nil }, 10*time.Second,
+		20*time.Millisecond)
 }
 
 func TestChildEndsWhenWeAreKilled(t *testing.T) {

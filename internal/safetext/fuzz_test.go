@@ -11,8 +11,10 @@ import (
 
 func seed(f *testing.F) {
 	for _, text := range []string{
-		"##v\x1b[0mso[task.complete]\r##[error]", "ask " + person + " about #1 ![x](y) <img a>", "- a\n  ```suggestion\n  <b>\n\t```\n#2",
-		"> ~~~\n| `a|<b>` |\n-|-\n[a]: b\n[c](`) `", " Adoagent-Request: v1\n---\n[skip ci] 😀\xff", "<!-- adoagent:v1 e30= -->",
+		"##v\x1b[0mso[task.complete]\r##[error]", "ask " + person + " about #1 ![x](y) <img a>",
+		"- a\n  ```suggestion\n  <b>\n\t```\n#2",
+		"> ~~~\n| `a|<b>` |\n-|-\n[a]: b\n[c](`) `", " Adoagent-Request: v1\n---\n[skip ci] 😀\xff",
+		"<!-- adoagent:v1 e30= -->",
 	} {
 		f.Add(text)
 	}

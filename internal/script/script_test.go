@@ -35,22 +35,26 @@ func TestBash(t *testing.T) {
 		text, output string
 		failures     []Failure
 	}{
-		"commas":            {text: `echo a,b, echo "c, d", (echo e), echo f\, g, echo $(echo h, i) # j, echo k`, output: "a,b|c, d|e|f, g|h, i"},
-		"commas in lines":   {text: "echo a, b\necho c", output: "a, b|c"},
-		"one line block":    {text: "echo a, echo b\n", output: "a|b"},
-		"BOM and CRLF":      {text: "\ufeffecho a\r\n\r\n# note\r\necho b \\\r\n c\r\n", output: "a|b c"},
-		"state":             {text: "mkdir d\ncd d\nf() { echo ${PWD##*/} $V; }\necho V=1 >a\nsource a\nf", output: "d 1"},
-		"compound":          {text: "for i in 1 2; do\n if [ $i = 2 ]\n then echo $i\n fi\ndone", output: "2"},
-		"heredocs":          {text: "cat <<A; echo c\nb\nA\ncat <<-'B' | cat\n\t$d\n\tB\necho e", output: "b|c|$d|e"},
-		"no final newline":  {text: "printf a\nprintf b >&2", output: "a|b"},
-		"reads stdin":       {text: "cat\necho a", output: "a"},
-		"only a comment":    {text: "# nothing"},
-		"goes on":           {text: "(exit 3) # why\necho a", output: "a", failures: []Failure{{"(exit 3)", 3}}},
-		"failing pipeline":  {text: "false | cat", failures: []Failure{{"false | cat", 1}}},
-		"satisfied reader":  {text: "yes | head -1", output: "y"},
-		"exit":              {text: "exit 4\necho a", output: ended, failures: []Failure{{"exit 4", 4}}},
-		"exit 0":            {text: "exit 0\necho a", output: ended},
-		"set -e":            {text: "set -eu\necho a\nfalse\necho b", output: "a|" + ended, failures: []Failure{{"false", 1}}},
+		"commas": {
+			text: `echo a,b, echo "c, d", (echo e), echo f\, g, echo $(echo h, i) # j, echo k`, output: "a,b|c, d|e|f, g|h, i",
+		},
+		"commas in lines":  {text: "echo a, b\necho c", output: "a, b|c"},
+		"one line block":   {text: "echo a, echo b\n", output: "a|b"},
+		"BOM and CRLF":     {text: "\ufeffecho a\r\n\r\n# note\r\necho b \\\r\n c\r\n", output: "a|b c"},
+		"state":            {text: "mkdir d\ncd d\nf() { echo ${PWD##*/} $V; }\necho V=1 >a\nsource a\nf", output: "d 1"},
+		"compound":         {text: "for i in 1 2; do\n if [ $i = 2 ]\n then echo $i\n fi\ndone", output: "2"},
+		"heredocs":         {text: "cat <<A; echo c\nb\nA\ncat <<-'B' | cat\n\t$d\n\tB\necho e", output: "b|c|$d|e"},
+		"no final newline": {text: "printf a\nprintf b >&2", output: "a|b"},
+		"reads stdin":      {text: "cat\necho a", output: "a"},
+		"only a comment":   {text: "# nothing"},
+		"goes on":          {text: "(exit 3) # why\necho a", output: "a", failures: []Failure{{"(exit 3)", 3}}},
+		"failing pipeline": {text: "false | cat", failures: []Failure{{"false | cat", 1}}},
+		"satisfied reader": {text: "yes | head -1", output: "y"},
+		"exit":             {text: "exit 4\necho a", output: ended, failures: []Failure{{"exit 4", 4}}},
+		"exit 0":           {text: "exit 0\necho a", output: ended},
+		"set -e": {
+			text: "set -eu\necho a\nfalse\necho b", output: "a|" + ended, failures: []Failure{{"false", 1}},
+		},
 		"set -x":            {text: "set -x\necho a", output: "+ echo a|a"},
 		"redirected shell":  {text: "exec >log 2>&1\nfalse\necho a", failures: []Failure{{"false", 1}}},
 		"background writer": {text: "(for i in {1..9}; do sleep .2; echo; done) &\necho a", output: "a"},
@@ -72,7 +76,8 @@ func TestSyntaxErrorNamesTheLineAndRunsNothing(t *testing.T) {
 
 func TestStopOnFailure(t *testing.T) {
 	var commands []string
-	result, output := run(t, Job{Text: "echo a, false, echo b", StopOnFailure: true, OnCommand: func(c string) { commands = append(commands, c) }})
+	result, output := run(t,
+		Job{Text: "echo a, false, echo b", StopOnFailure: true, OnCommand: func(c string) { commands = append(commands, c) }})
 	assert.Equal(t, "a", output)
 	assert.Equal(t, []string{"echo a", "false"}, commands)
 	assert.Equal(t, []Failure{{"false", 1}}, result.Failures)
@@ -109,7 +114,8 @@ func TestSplitWithoutBash(t *testing.T) {
 		return list
 	}
 	assert.Equal(t, []string{"a 'b, c'", "f (1, 2)"}, texts(powerShell(""), "a 'b, c', f (1, 2)"))
-	assert.Equal(t, []string{"if (1) { # it's\n a\n}\nelse { b }", "c |\n d `\n e"}, texts(powerShell(""), "# x\nif (1) { # it's\n a\n}\nelse { b }\nc |\n d `\n e"))
+	assert.Equal(t, []string{"if (1) { # it's\n a\n}\nelse { b }", "c |\n d `\n e"},
+		texts(powerShell(""), "# x\nif (1) { # it's\n a\n}\nelse { b }\nc |\n d `\n e"))
 	assert.Equal(t, []string{"if exist a (\n b\n)", "echo it's"}, texts(cmdShell(""), "if exist a (\n b\n)\necho it's"))
 }
 

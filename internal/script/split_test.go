@@ -10,7 +10,8 @@ import (
 // FuzzSplit only parses: the text is never run.
 func FuzzSplit(f *testing.F) {
 	for _, text := range []string{
-		`npm ci, echo "a, b" | tr a b # c, d`, "cat <<E; a\nb\nE\nif a; then\n b\nfi\nc &\nd \\\n e", "if ($a) {\n b `\n c\n}\nelse { 'd, e' }", "a ^, b, (c, d)",
+		`npm ci, echo "a, b" | tr a b # c, d`, "cat <<E; a\nb\nE\nif a; then\n b\nfi\nc &\nd \\\n e",
+		"if ($a) {\n b `\n c\n}\nelse { 'd, e' }", "a ^, b, (c, d)",
 	} {
 		f.Add(text)
 	}

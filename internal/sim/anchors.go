@@ -41,12 +41,14 @@ func (s *Server) checkTracking(pullID int, context *ThreadContext, in *trackingJ
 			return nil, f
 		}
 		for _, change := range changes {
-			if change.ChangeTrackingID == t.ChangeTrackingID && (change.path() == context.FilePath || change.OriginalPath == context.FilePath) {
+			samePath := change.path() == context.FilePath || change.OriginalPath == context.FilePath
+			if samePath && change.ChangeTrackingID == t.ChangeTrackingID {
 				return t, nil
 			}
 		}
 	}
-	return nil, invalidf("%d does not track %s in iteration %d. Parameter name: changeTrackingId", t.ChangeTrackingID, context.FilePath, t.SecondIteration)
+	return nil, invalidf("%d does not track %s in iteration %d. Parameter name: changeTrackingId", t.ChangeTrackingID,
+		context.FilePath, t.SecondIteration)
 }
 
 func checkContext(context *ThreadContext) *fault {

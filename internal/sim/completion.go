@@ -62,7 +62,8 @@ func (s *Server) withPull(id int, use func(*pull) *fault) *fault {
 }
 
 func notEditable() *fault {
-	return failf(http.StatusBadRequest, "GitPullRequestNotEditableException", "TF401181: The pull request cannot be edited due to its state.")
+	return failf(http.StatusBadRequest, "GitPullRequestNotEditableException",
+		"TF401181: The pull request cannot be edited due to its state.")
 }
 
 // The caller holds mu.
@@ -76,7 +77,8 @@ func (s *Server) blockedByPolicy(p *pull) bool { return s.protected[p.TargetRef]
 
 // The caller holds mu.
 func (s *Server) mergeable(p *pull) bool {
-	return p.Status == "active" && !p.Draft && p.MergeCommit != "" && s.refs[p.headRef()] != "" && s.refs[p.TargetRef] != ""
+	return p.Status == "active" && !p.Draft && p.MergeCommit != "" && s.refs[p.headRef()] != "" &&
+		s.refs[p.TargetRef] != ""
 }
 
 // autoComplete merges if that is asked for and nothing stands in the way. It
@@ -97,7 +99,8 @@ func (s *Server) complete(p *pull, who Identity) *fault {
 	was, mergeable := p.PullRequest, s.mergeable(p)
 	s.mu.Unlock()
 	if !mergeable {
-		return invalidf("Pull request %d cannot be completed: it is closed, a draft or in conflict, or a branch is gone.", was.ID)
+		return invalidf("Pull request %d cannot be completed: it is closed, a draft or in conflict, or a branch is gone.",
+			was.ID)
 	}
 	options, parents := was.Completion, []string{was.TargetCommit, was.SourceCommit}
 	if options.MergeStrategy == "squash" || options.MergeStrategy == "" && options.SquashMerge {
@@ -132,8 +135,12 @@ func (s *Server) completeItems(ids []int, who Identity) {
 		it, _ := s.findItem(id)
 		d := it.draft(who)
 		t, _ := s.findType(d.text(fieldType))
-		current := slices.IndexFunc(t.States, func(state State) bool { return strings.EqualFold(state.Name, d.text(fieldState)) })
-		next := slices.IndexFunc(t.States, func(state State) bool { return state.Category == "Resolved" || state.Category == "Completed" })
+		current := slices.IndexFunc(t.States, func(state State) bool {
+			return strings.EqualFold(state.Name, d.text(fieldState))
+		})
+		next := slices.IndexFunc(t.States, func(state State) bool {
+			return state.Category == "Resolved" || state.Category == "Completed"
+		})
 		if next > current {
 			d.fields[fieldState] = t.States[next].Name
 			s.save(it, d)

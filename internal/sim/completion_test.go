@@ -55,7 +55,8 @@ func TestAutoCompleteWaitsForPolicies(t *testing.T) {
 	w.Protect("main")
 	assert.Equal(t, 400, w.send(us, "PATCH", w.pr(""), autoComplete(w.Contributor, "")).status)
 	assert.Equal(t, 403, w.send(w.Reader, "PATCH", w.pr(""), autoComplete(w.Reader, "")).status)
-	answer := w.send(us, "PATCH", w.pr(""), autoComplete(us, `"deleteSourceBranch":true,"transitionWorkItems":true,"bypassPolicy":true`))
+	answer := w.send(us, "PATCH", w.pr(""),
+		autoComplete(us, `"deleteSourceBranch":true,"transitionWorkItems":true,"bypassPolicy":true`))
 	assert.Equal(t, us.ID, at(t, answer.body, "autoCompleteSetBy", "id"))
 	assert.True(t, w.state().AutoComplete)
 	assert.True(t, w.state().Completion.BypassPolicy)
@@ -83,7 +84,8 @@ func TestAutoCompleteWaitsForConflicts(t *testing.T) {
 func TestCompleting(t *testing.T) {
 	w := newWorld(t, sim.Options{})
 	complete := func(commit, options string) reply {
-		return w.send(w.Contributor, "PATCH", w.pr(""), fmt.Sprintf(`{"status":"completed","lastMergeSourceCommit":{"commitId":%q},"completionOptions":{%s}}`, commit, options))
+		return w.send(w.Contributor, "PATCH", w.pr(""), fmt.Sprintf(
+			`{"status":"completed","lastMergeSourceCommit":{"commitId":%q},"completionOptions":{%s}}`, commit, options))
 	}
 	w.Protect("main")
 	assert.Equal(t, 400, complete("", "").status)

@@ -99,7 +99,8 @@ func (s *Server) CommentEvent(version, pullID, threadID, commentID int) ([]byte,
 				PullRequest pullJSON         `json:"pullRequest"`
 			}{comment, s.pullJSON(p.PullRequest, false)}
 		}
-		body, f = s.event("ms.vss-code.git-pullrequest-comment-event", fmt.Sprint(version, ".0"), comment.Author.DisplayName+" has commented on a pull request", resource)
+		body, f = s.event("ms.vss-code.git-pullrequest-comment-event", fmt.Sprint(version, ".0"),
+			comment.Author.DisplayName+" has commented on a pull request", resource)
 		return f
 	})
 	return body, f.asError()

@@ -72,7 +72,8 @@ func (i *injection) strike(w http.ResponseWriter, serve func(http.ResponseWriter
 	switch i.Mishap {
 	case Throttled:
 		w.Header().Set("Retry-After", "1")
-		WriteError(w, http.StatusTooManyRequests, "RequestBlockedException", "TF400733: The request has been canceled: Request was blocked due to exceeding usage of a resource.")
+		WriteError(w, http.StatusTooManyRequests, "RequestBlockedException",
+			"TF400733: The request has been canceled: Request was blocked due to exceeding usage of a resource.")
 	case Unavailable:
 		writePage(w, http.StatusServiceUnavailable, "Azure DevOps Services Unavailable")
 	case SignInPage:

@@ -93,11 +93,13 @@ func (s *Server) findField(name string) (field, *fault) {
 			return f, nil
 		}
 	}
-	return field{}, failf(http.StatusBadRequest, "WorkItemTrackingFieldDefinitionNotFoundException", "TF51535: Cannot find field %s.", name)
+	return field{}, failf(http.StatusBadRequest, "WorkItemTrackingFieldDefinitionNotFoundException",
+		"TF51535: Cannot find field %s.", name)
 }
 
 func ruleBroken(f field, code string) *fault {
-	return failf(http.StatusBadRequest, "RuleValidationException", "TF401320: Rule Error for field %s. Error code: %s.", f.name, code)
+	return failf(http.StatusBadRequest, "RuleValidationException",
+		"TF401320: Rule Error for field %s. Error code: %s.", f.name, code)
 }
 
 // setField stores a value in its field's form; an empty one clears the field.
@@ -131,7 +133,8 @@ func (s *Server) convert(d *draft, f field, value any) (any, *fault) {
 		if path, known := s.paths[pathKey(f, text)]; known {
 			return path, nil
 		}
-		return nil, failf(http.StatusBadRequest, "WorkItemFieldInvalidTreeNameException", "TF401347: Invalid tree name given for work item, field '%s'.", f.ref)
+		return nil, failf(http.StatusBadRequest, "WorkItemFieldInvalidTreeNameException",
+			"TF401347: Invalid tree name given for work item, field '%s'.", f.ref)
 	case kindInteger, kindDouble:
 		n, err := strconv.ParseFloat(text, 64)
 		switch {
@@ -174,11 +177,13 @@ func (s *Server) convert(d *draft, f field, value any) (any, *fault) {
 }
 
 func notAllowed(f field, text string) *fault {
-	return failf(http.StatusBadRequest, "RuleValidationException", "The field '%s' contains the value '%s' that is not in the list of supported values", f.name, text)
+	return failf(http.StatusBadRequest, "RuleValidationException",
+		"The field '%s' contains the value '%s' that is not in the list of supported values", f.name, text)
 }
 
 func (who Identity) isCalled(name string) bool {
-	return strings.EqualFold(name, who.DisplayName) || strings.EqualFold(name, who.UniqueName) || strings.EqualFold(name, textOf(who))
+	return strings.EqualFold(name, who.DisplayName) || strings.EqualFold(name, who.UniqueName) ||
+		strings.EqualFold(name, textOf(who))
 }
 
 func textOf(value any) string {
@@ -222,7 +227,8 @@ func splitTags(text string) []string {
 func (s *Server) joinTags(tags []string) (string, *fault) {
 	for i, tag := range tags {
 		if utf16Len(tag) > maxTag {
-			return "", failf(http.StatusBadRequest, "InvalidTagNameException", "TF401407: The tag name is invalid: it is over %d characters.", maxTag)
+			return "", failf(http.StatusBadRequest, "InvalidTagNameException",
+				"TF401407: The tag name is invalid: it is over %d characters.", maxTag)
 		}
 		tags[i] = cmp.Or(s.tags[strings.ToLower(tag)], tag)
 	}

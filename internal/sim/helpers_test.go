@@ -32,7 +32,8 @@ func newWorld(t *testing.T, opts sim.Options) world {
 	w.commit("main", "a.txt", "one\n")
 	require.NoError(t, s.CreateBranch(s.Contributor, "feature", "main"))
 	w.commit("feature", "src/b c.txt", "two\n")
-	w.pull, err = s.CreatePullRequest(s.Reader, sim.NewPullRequest{Source: "feature", Description: strings.Repeat("d", 500)})
+	w.pull, err = s.CreatePullRequest(s.Reader,
+		sim.NewPullRequest{Source: "feature", Description: strings.Repeat("d", 500)})
 	require.NoError(t, err)
 	return w
 }

@@ -46,7 +46,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	c := &call{Request: Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone(), Body: body}}
+	c := &call{
+		Request: Request{Method: r.Method, Path: r.URL.Path, Query: r.URL.Query(), Header: r.Header.Clone(), Body: body},
+	}
 	s.resolve(c)
 	c.Write = c.Method != http.MethodGet && c.Method != http.MethodOptions &&
 		!slices.Contains([]Op{OpGitFetch, OpGetWorkItems, OpQueryWorkItems}, c.Op)
@@ -199,7 +201,8 @@ func decode[T any](c *call) (T, *fault) {
 	var body T
 	if !strings.HasPrefix(c.Header.Get("Content-Type"), "application/json") {
 		return body, failf(http.StatusUnsupportedMediaType, "VssRequestContentTypeNotSupportedException",
-			"The request indicated a Content-Type of %q for method type %q which is not supported.", c.Header.Get("Content-Type"), c.Method)
+			"The request indicated a Content-Type of %q for method type %q which is not supported.",
+			c.Header.Get("Content-Type"), c.Method)
 	}
 	if err := json.NewDecoder(bytes.NewReader(c.Body)).Decode(&body); err != nil {
 		return body, invalidf("The request body is not valid: %v", err)
@@ -251,7 +254,8 @@ func internal(err error) *fault {
 }
 
 func unknownf(format string, args ...any) *fault {
-	return failf(http.StatusNotImplemented, "NotImplementedException", "The simulator does not know %s.", fmt.Sprintf(format, args...))
+	return failf(http.StatusNotImplemented, "NotImplementedException",
+		"The simulator does not know %s.", fmt.Sprintf(format, args...))
 }
 
 // asError serves the Go API, which shares its checks with the handlers.

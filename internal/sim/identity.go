@@ -26,7 +26,8 @@ const (
 	DenyViewWorkItems   Permission = 1 << 23 // without it, everyone may view them
 
 	// ContributorPermissions are those of a project's Contributors group.
-	ContributorPermissions = Contribute | CreateBranch | PullRequestContribute | EditWorkItems | CreateTagDefinition | QueueBuilds
+	ContributorPermissions = Contribute | CreateBranch | PullRequestContribute | EditWorkItems |
+		CreateTagDefinition | QueueBuilds
 )
 
 // Identity is a user or a service account.
@@ -154,7 +155,9 @@ type identityJSON struct {
 }
 
 func (s *Server) identityJSON(who Identity) identityJSON {
-	return identityJSON{who.ID, who.DisplayName, who.UniqueName, who.Descriptor, s.CollectionURL() + "_apis/Identities/" + who.ID}
+	return identityJSON{
+		who.ID, who.DisplayName, who.UniqueName, who.Descriptor, s.CollectionURL() + "_apis/Identities/" + who.ID,
+	}
 }
 
 type connectionUserJSON struct {

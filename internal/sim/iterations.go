@@ -92,7 +92,8 @@ func (s *Server) iterationsOf(pullID int) (*pull, []iteration, *fault) {
 
 func checkIteration(id, count int) *fault {
 	if id < 1 || id > count {
-		return failf(http.StatusNotFound, "GitPullRequestIterationNotFoundException", "The requested pull request iteration '%d' was not found.", id)
+		return failf(http.StatusNotFound, "GitPullRequestIterationNotFoundException",
+			"The requested pull request iteration '%d' was not found.", id)
 	}
 	return nil
 }
@@ -202,7 +203,9 @@ func (s *Server) changeList(cache *changeCache, all []iteration, since, id int) 
 			return nil, internal(err)
 		}
 		for _, change := range step {
-			if known := cache.tracking[change.OriginalPath]; known != 0 && change.Item.Path != nil && cache.tracking[change.path()] == 0 {
+			known := cache.tracking[change.OriginalPath]
+			renamed := known != 0 && change.Item.Path != nil
+			if renamed && cache.tracking[change.path()] == 0 {
 				cache.tracking[change.path()] = known
 				delete(cache.tracking, change.OriginalPath)
 			}

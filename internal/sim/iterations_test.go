@@ -38,8 +38,10 @@ func TestIterationsFollowPushes(t *testing.T) {
 	assert.Equal(t, []any{first, merge, first}, column(t, list, "value", "sourceRefCommit", "commitId"))
 	assert.Equal(t, []any{base, moved, moved}, column(t, list, "value", "targetRefCommit", "commitId"))
 	assert.Equal(t, []any{base, moved, base}, column(t, list, "value", "commonRefCommit", "commitId"))
-	assert.Equal(t, []any{"/src/b c.txt"}, column(t, w.get(w.pr("/iterations/2/changes")).body, "changeEntries", "item", "path"))
-	assert.Equal(t, []any{"/m.txt"}, column(t, w.get(w.pr("/iterations/2/changes?$compareTo=1")).body, "changeEntries", "item", "path"))
+	assert.Equal(t, []any{"/src/b c.txt"},
+		column(t, w.get(w.pr("/iterations/2/changes")).body, "changeEntries", "item", "path"))
+	assert.Equal(t, []any{"/m.txt"},
+		column(t, w.get(w.pr("/iterations/2/changes?$compareTo=1")).body, "changeEntries", "item", "path"))
 	assert.Equal(t, 404, w.get(w.pr("/iterations/4/changes")).status)
 
 	w.commit("main", "src/b c.txt", "clash\n")
@@ -99,8 +101,10 @@ func BenchmarkCommitOf50000Files(b *testing.B) {
 }
 
 const trackedThread = `{"status":1,"comments":[{"content":"x"}],
-	"threadContext":{"filePath":"/src/b c.txt","rightFileStart":{"line":1,"offset":2},"rightFileEnd":{"line":1,"offset":4}},
-	"pullRequestThreadContext":{"changeTrackingId":1,"iterationContext":{"firstComparingIteration":1,"secondComparingIteration":1}}}`
+	"threadContext":{"filePath":"/src/b c.txt",
+		"rightFileStart":{"line":1,"offset":2},"rightFileEnd":{"line":1,"offset":4}},
+	"pullRequestThreadContext":{"changeTrackingId":1,
+		"iterationContext":{"firstComparingIteration":1,"secondComparingIteration":1}}}`
 
 func TestThreadAnchorsAreChecked(t *testing.T) {
 	w := newWorld(t, sim.Options{})
@@ -112,9 +116,11 @@ func TestThreadAnchorsAreChecked(t *testing.T) {
 		`"changeTrackingId":1`:                  `"changeTrackingId":2`,
 		`"firstComparingIteration":1`:           `"firstComparingIteration":0`,
 	} {
-		assert.Equal(t, 400, w.send(w.Reader, "POST", w.threads(""), strings.Replace(trackedThread, good, bad, 1)).status, good)
+		assert.Equal(t, 400, w.send(w.Reader, "POST", w.threads(""), strings.Replace(trackedThread, good, bad, 1)).status,
+			good)
 	}
-	assert.EqualValues(t, 1, at(t, w.send(w.Reader, "POST", w.threads(""), trackedThread).body, "pullRequestThreadContext", "changeTrackingId"))
+	assert.EqualValues(t, 1,
+		at(t, w.send(w.Reader, "POST", w.threads(""), trackedThread).body, "pullRequestThreadContext", "changeTrackingId"))
 	threads, err := w.Threads(w.pull)
 	require.NoError(t, err)
 	require.Len(t, threads, 1)
@@ -128,7 +134,8 @@ func TestStatuses(t *testing.T) {
 	assert.Equal(t, 400, post(`{"state":"green","context":{"name":"n"}}`))
 	assert.Equal(t, 404, post(`{"iterationId":2,"context":{"name":"n"}}`))
 	assert.Equal(t, 200, post(`{"iterationId":1,"state":"failed","description":"d","context":{"name":"n","genre":"g"}}`))
-	assert.Equal(t, []sim.Status{{Genre: "g", Name: "n", State: "failed", Description: "d", Iteration: 1}}, w.Statuses(w.pull))
+	assert.Equal(t, []sim.Status{{Genre: "g", Name: "n", State: "failed", Description: "d", Iteration: 1}},
+		w.Statuses(w.pull))
 	assert.Equal(t, []any{"failed"}, column(t, w.get(w.pr("/statuses")).body, "value", "state"))
 }
 

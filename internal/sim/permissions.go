@@ -14,12 +14,20 @@ const (
 
 func securityResources() []resource {
 	return []resource{
-		{"dd3b8bd6-c7fc-4cbd-929a-933d9c011c9d", "Security", "Permissions", "_apis/{resource}/{securityNamespaceId}/{permissions}", 2, false, []route{
-			{http.MethodGet, true, OpHasPermissions, (*Server).hasPermissions, "tokens"},
-		}},
-		{"5a172953-1b41-49d3-840a-33f79c3ce89f", "wit", "classificationNodes", "{project}/_apis/{area}/{resource}/{structureGroup}/{*path}", 2, false, []route{
-			{http.MethodGet, false, OpGetAreas, (*Server).getAreas, "$depth"},
-		}},
+		{
+			"dd3b8bd6-c7fc-4cbd-929a-933d9c011c9d", "Security", "Permissions",
+			"_apis/{resource}/{securityNamespaceId}/{permissions}", 2, false,
+			[]route{
+				{http.MethodGet, true, OpHasPermissions, (*Server).hasPermissions, "tokens"},
+			},
+		},
+		{
+			"5a172953-1b41-49d3-840a-33f79c3ce89f", "wit", "classificationNodes",
+			"{project}/_apis/{area}/{resource}/{structureGroup}/{*path}", 2, false,
+			[]route{
+				{http.MethodGet, false, OpGetAreas, (*Server).getAreas, "$depth"},
+			},
+		},
 	}
 }
 
@@ -34,7 +42,8 @@ func (s *Server) hasPermissions(c *call) (any, *fault) {
 			held[int(permission)] = c.who.has(permission)
 		}
 	case "83e28ad4-2d72-4ceb-97b0-c7726d5502c3":
-		root, held = "vstfs:///Classification/Node/"+guidOf("area "+s.opts.Project), map[int]bool{16: !c.who.has(DenyViewWorkItems), 32: c.who.has(EditWorkItems)}
+		root = "vstfs:///Classification/Node/" + guidOf("area "+s.opts.Project)
+		held = map[int]bool{16: !c.who.has(DenyViewWorkItems), 32: c.who.has(EditWorkItems)}
 	case "bb50f182-8e5e-40b8-bc21-e8752a1e7ae2":
 		root, held = "/"+ProjectID, map[int]bool{2: c.who.has(CreateTagDefinition)}
 	case "33344d9c-fc72-4d6f-aba5-fa317101a7e9":
@@ -85,7 +94,8 @@ func (s *Server) areaJSON(path string, depth int) areaJSON {
 	for _, other := range s.opts.AreaPaths {
 		rest, below := strings.CutPrefix(other, path+`\`)
 		name, _, _ := strings.Cut(rest, `\`)
-		if below && depth > 0 && !slices.ContainsFunc(node.Children, func(child areaJSON) bool { return child.Name == name }) {
+		if below && depth > 0 &&
+			!slices.ContainsFunc(node.Children, func(child areaJSON) bool { return child.Name == name }) {
 			node.Children = append(node.Children, s.areaJSON(path+`\`+name, depth-1))
 		}
 	}

@@ -100,7 +100,8 @@ func (s *Server) findPipeline(id int) (pipeline, *fault) {
 	if i := id - firstPipelineID; i >= 0 && i < len(s.pipelines) {
 		return s.pipelines[i], nil
 	}
-	return pipeline{}, failf(http.StatusNotFound, "PipelineNotFoundException", "The requested pipeline %d could not be found.", id)
+	return pipeline{}, failf(http.StatusNotFound, "PipelineNotFoundException",
+		"The requested pipeline %d could not be found.", id)
 }
 
 // The caller holds mu.
@@ -127,7 +128,9 @@ func (s *Server) queue(run Run) (Run, *fault) {
 		}
 	}
 	if s.refs[run.Ref] == "" {
-		return Run{}, invalidRunf("Unable to resolve the reference '%s' to a specific version. Verify the reference exists in the source repository.", run.Ref)
+		return Run{}, invalidRunf(
+			"Unable to resolve the reference '%s' to a specific version. Verify the reference exists in the source repository.",
+			run.Ref)
 	}
 	run.ID, run.Status, run.Queued = firstRunID+len(s.runs), "notStarted", s.now()
 	s.runs = append(s.runs, run)
@@ -155,16 +158,21 @@ func (s *Server) queueRun(c *call) (any, *fault) {
 		return nil, f
 	case !c.who.has(QueueBuilds):
 		return nil, failf(http.StatusForbidden, "AccessDeniedException",
-			"TF215106: Access denied. %s needs Queue builds permissions for build pipeline %d:%s in team project %s to perform the action.",
+			"TF215106: Access denied. %s needs Queue builds permissions for build pipeline %d:%s in team "+
+				"project %s to perform the action.",
 			c.who.DisplayName, c.id("pipelineId"), p.name, s.opts.Project)
 	case in.PreviewRun:
 		return nil, unknownf("previewRun")
 	case len(in.Variables) > 0:
-		return nil, invalidRunf("You can't set the following variables (%s). If you want to be able to set these variables, then edit the pipeline and select Settable at queue time.",
+		return nil, invalidRunf(
+			"You can't set the following variables (%s). If you want to be able to set these variables, "+
+				"then edit the pipeline and select Settable at queue time.",
 			slices.Sorted(maps.Keys(in.Variables))[0])
 	}
 	ref := fullRef(cmp.Or(in.Resources.Repositories["self"].RefName, "main"))
-	run, f := s.queue(Run{PipelineID: c.id("pipelineId"), Ref: ref, Parameters: in.TemplateParameters, QueuedBy: c.who.Identity})
+	run, f := s.queue(Run{
+		PipelineID: c.id("pipelineId"), Ref: ref, Parameters: in.TemplateParameters, QueuedBy: c.who.Identity,
+	})
 	return s.runJSON(run), f
 }
 
@@ -215,7 +223,8 @@ func (s *Server) getRun(c *call) (any, *fault) {
 	defer s.mu.Unlock()
 	run, f := s.findRun(c.id("runId"))
 	if f != nil || run.PipelineID != c.id("pipelineId") {
-		return nil, failf(http.StatusNotFound, "RunNotFoundException", "The requested run %d could not be found.", c.id("runId"))
+		return nil, failf(http.StatusNotFound, "RunNotFoundException",
+			"The requested run %d could not be found.", c.id("runId"))
 	}
 	return s.runJSON(*run), nil
 }

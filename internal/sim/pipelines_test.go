@@ -16,10 +16,13 @@ func TestPipelineRuns(t *testing.T) {
 	const body = `{"templateParameters":{"workItemId":"12"}}`
 	assert.Equal(t, 403, w.send(w.Reader, "POST", runs, body).status)
 	assert.Equal(t, 401, w.send(w.NewPAT(w.Contributor, sim.ScopeBuild), "POST", runs, body).status)
-	assert.Contains(t, w.send(w.Contributor, "POST", runs, `{"templateParameters":{"other":"1"}}`).body, "Unexpected parameter 'other'")
+	assert.Contains(t, w.send(w.Contributor, "POST", runs, `{"templateParameters":{"other":"1"}}`).body,
+		"Unexpected parameter 'other'")
 	assert.Equal(t, 404, w.send(w.Contributor, "POST", "Web%20Shop/_apis/pipelines/99/runs", body).status)
 
-	for result, end := range map[string]func(int) error{"succeeded": w.FinishRun, "failed": w.FailRun, "canceled": w.CancelRun} {
+	for result, end := range map[string]func(int) error{
+		"succeeded": w.FinishRun, "failed": w.FailRun, "canceled": w.CancelRun,
+	} {
 		assert.Equal(t, "inProgress", at(t, w.send(w.Contributor, "POST", runs, body).body, "state"))
 		require.Len(t, w.QueuedRuns(), 1)
 		run := w.QueuedRuns()[0]

@@ -62,7 +62,8 @@ func processTypes(process string, custom []WorkItemType) ([]WorkItemType, error)
 		types = workflow("Epic,Issue,Task", "To Do", "Doing", "", "Done", "")
 	case CMMI:
 		types = slices.Concat(
-			workflow("Epic,Feature,Requirement,Task,Change Request,Issue,Review,Risk", "Proposed", "Active,Resolved", "", "Closed", ""),
+			workflow("Epic,Feature,Requirement,Task,Change Request,Issue,Review,Risk", "Proposed", "Active,Resolved", "",
+				"Closed", ""),
 			workflow("Bug", "Proposed", "Active", "Resolved", "Closed", ""))
 	default:
 		return nil, fmt.Errorf("start the simulator: the process %q is not Agile, Scrum, Basic or CMMI", process)
@@ -72,7 +73,8 @@ func processTypes(process string, custom []WorkItemType) ([]WorkItemType, error)
 		if len(t.States) == 0 {
 			return nil, fmt.Errorf("start the simulator: the work item type %q needs a state", t.Name)
 		}
-		types = append(slices.DeleteFunc(types, func(old WorkItemType) bool { return strings.EqualFold(old.Name, t.Name) }), t)
+		types = slices.DeleteFunc(types, func(old WorkItemType) bool { return strings.EqualFold(old.Name, t.Name) })
+		types = append(types, t)
 	}
 	return types, nil
 }
@@ -84,7 +86,8 @@ func (s *Server) findType(name string) (WorkItemType, *fault) {
 		}
 	}
 	return WorkItemType{}, failf(http.StatusNotFound, "WorkItemTypeNotFoundException",
-		"VS402323: Work item type %s does not exist in project %s or you do not have permission to access it.", name, ProjectID)
+		"VS402323: Work item type %s does not exist in project %s or you do not have permission to access it.",
+		name, ProjectID)
 }
 
 type stateJSON struct {
@@ -103,8 +106,9 @@ type typeJSON struct {
 
 func (s *Server) typeJSON(t WorkItemType) typeJSON {
 	out := typeJSON{
-		Name: t.Name, ReferenceName: "Microsoft.VSTS.WorkItemTypes." + strings.ReplaceAll(t.Name, " ", ""), IsDisabled: t.Disabled,
-		URL: s.projectAPI() + "/wit/workItemTypes/" + url.PathEscape(t.Name),
+		Name: t.Name, ReferenceName: "Microsoft.VSTS.WorkItemTypes." + strings.ReplaceAll(t.Name, " ", ""),
+		IsDisabled: t.Disabled,
+		URL:        s.projectAPI() + "/wit/workItemTypes/" + url.PathEscape(t.Name),
 	}
 	for _, state := range t.States {
 		out.States = append(out.States, stateJSON{state.Name, "b2b2b2", state.Category})

@@ -86,7 +86,8 @@ func (s *Server) openPull(who Identity, spec NewPullRequest) (int, error) {
 	}}
 	source := s.Tip(p.SourceRef)
 	if source == "" || s.Tip(p.TargetRef) == "" {
-		return 0, fmt.Errorf("simulator: open a pull request from %s into %s: create both branches first", p.SourceRef, p.TargetRef)
+		return 0, fmt.Errorf("simulator: open a pull request from %s into %s: create both branches first",
+			p.SourceRef, p.TargetRef)
 	}
 	if utf16Len(spec.Description) > maxDescription {
 		return 0, fmt.Errorf("simulator: open a pull request: the description is over %d characters", maxDescription)
@@ -161,7 +162,8 @@ func (s *Server) findPull(id int) (*pull, *fault) {
 	if i := id - firstPullID; i >= 0 && i < len(s.pulls) {
 		return s.pulls[i], nil
 	}
-	return nil, failf(http.StatusNotFound, "GitPullRequestNotFoundException", "TF401180: The requested pull request was not found.")
+	return nil, failf(http.StatusNotFound, "GitPullRequestNotFoundException",
+		"TF401180: The requested pull request was not found.")
 }
 
 // remerge redoes the trial merge if a branch has moved. The caller holds refsMu.
@@ -197,7 +199,8 @@ func (s *Server) remerge(p *pull, pusher Identity) error {
 }
 
 func (s *Server) trialMerge(p PullRequest, source, target string) (string, error) {
-	message := fmt.Sprintf("Merge pull request %d from %s into %s", p.ID, strings.TrimPrefix(p.SourceRef, branchRefs), strings.TrimPrefix(p.TargetRef, branchRefs))
+	message := fmt.Sprintf("Merge pull request %d from %s into %s", p.ID, strings.TrimPrefix(p.SourceRef, branchRefs),
+		strings.TrimPrefix(p.TargetRef, branchRefs))
 	return s.mergeCommit(p.CreatedBy, message, target, source)
 }
 
@@ -213,7 +216,9 @@ func (s *Server) mergeCommit(who Identity, message, target, source string) (stri
 }
 
 func (s *Server) commitTree(who Identity, message, tree string, parents ...string) (string, error) {
-	args := []string{"-c", "user.name=" + who.DisplayName, "-c", "user.email=" + who.UniqueName, "commit-tree", "-m", message, tree}
+	args := []string{
+		"-c", "user.name=" + who.DisplayName, "-c", "user.email=" + who.UniqueName, "commit-tree", "-m", message, tree,
+	}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}

@@ -41,9 +41,12 @@ func decodePull(c *call) (pullInput, *fault) {
 	switch f = cmp.Or(c.who.need(PullRequestContribute), f); {
 	case f != nil:
 	case utf16Len(valueOr(in.Description, "")) > maxDescription:
-		f = invalidf("Invalid argument value. Parameter name: A description for a pull request must not be longer than %d characters.", maxDescription)
+		f = invalidf(
+			"Invalid argument value. Parameter name: A description for a pull request must not be longer than %d characters.",
+			maxDescription)
 	case in.Title != nil && (strings.TrimSpace(*in.Title) == "" || utf16Len(*in.Title) > maxTitle):
-		f = invalidf("Invalid argument value. Parameter name: A title for a pull request must have 1 to %d characters.", maxTitle)
+		f = invalidf("Invalid argument value. Parameter name: A title for a pull request must have 1 to %d characters.",
+			maxTitle)
 	case len(in.Reviewers)+len(in.Labels) > 0:
 		f = unknownf("reviewers and labels")
 	}
@@ -70,7 +73,8 @@ func (s *Server) createPullRequest(c *call) (any, *fault) {
 		return nil, f
 	}
 	id, err := s.openPull(c.who.Identity, NewPullRequest{
-		Source: in.SourceRefName, Target: in.TargetRefName, Title: *in.Title, Description: valueOr(in.Description, ""), Draft: valueOr(in.IsDraft, false),
+		Source: in.SourceRefName, Target: in.TargetRefName, Title: *in.Title, Description: valueOr(in.Description, ""),
+		Draft: valueOr(in.IsDraft, false),
 	})
 	if err != nil {
 		return nil, internal(err)
@@ -94,18 +98,22 @@ func (s *Server) checkNewPull(in pullInput) *fault {
 	case in.Title == nil:
 		return invalidf("Invalid argument value. Parameter name: A pull request must have a title.")
 	case !strings.HasPrefix(source, branchRefs) || !strings.HasPrefix(target, branchRefs) || source == target:
-		return invalidf("Invalid argument value. Parameter name: The source and the target must be two branches, named from refs/heads/.")
+		return invalidf(
+			"Invalid argument value. Parameter name: The source and the target must be two branches, named from refs/heads/.")
 	case s.refs[source] == "" || s.refs[target] == "":
 		return failf(http.StatusBadRequest, "GitPullRequestCannotBeActivated",
-			"TF401398: The pull request cannot be activated because the source and/or the target branch no longer exists, or the requested refs are not branches")
+			"TF401398: The pull request cannot be activated because the source and/or the target branch no longer exists, "+
+				"or the requested refs are not branches")
 	}
 	return s.checkNoTwin(source, target)
 }
 
 // The caller holds mu.
 func (s *Server) checkNoTwin(source, target string) *fault {
-	if slices.ContainsFunc(s.pulls, func(p *pull) bool { return p.Status == "active" && p.headRef() == source && p.TargetRef == target }) {
-		return failf(http.StatusConflict, "GitPullRequestExistsException", "TF401179: An active pull request for the source and target branch already exists.")
+	sameBranches := func(p *pull) bool { return p.Status == "active" && p.headRef() == source && p.TargetRef == target }
+	if slices.ContainsFunc(s.pulls, sameBranches) {
+		return failf(http.StatusConflict, "GitPullRequestExistsException",
+			"TF401179: An active pull request for the source and target branch already exists.")
 	}
 	return nil
 }
@@ -142,7 +150,8 @@ func (s *Server) editPull(who account, p *pull, in pullInput, status string) (Pu
 	if f := s.checkPullEdit(who, p, in, status); f != nil {
 		return PullRequest{}, f
 	}
-	p.Title, p.Description, p.Draft = valueOr(in.Title, p.Title), valueOr(in.Description, p.Description), valueOr(in.IsDraft, p.Draft)
+	p.Title, p.Description = valueOr(in.Title, p.Title), valueOr(in.Description, p.Description)
+	p.Draft = valueOr(in.IsDraft, p.Draft)
 	p.Completion = valueOr(in.CompletionOptions, p.Completion)
 	if in.AutoCompleteSetBy != nil {
 		p.AutoComplete, p.AutoCompleteBy = in.AutoCompleteSetBy.ID != emptyGUID, who.Identity
@@ -157,7 +166,8 @@ func (s *Server) editPull(who account, p *pull, in pullInput, status string) (Pu
 }
 
 func (s *Server) checkPullEdit(who account, p *pull, in pullInput, status string) *fault {
-	options, setter := valueOr(in.CompletionOptions, p.Completion), valueOr(in.AutoCompleteSetBy, identityJSON{ID: emptyGUID}).ID
+	options := valueOr(in.CompletionOptions, p.Completion)
+	setter := valueOr(in.AutoCompleteSetBy, identityJSON{ID: emptyGUID}).ID
 	switch {
 	case p.Status == "abandoned" && status == "active":
 		return s.checkNoTwin(p.headRef(), p.TargetRef)
@@ -178,13 +188,16 @@ func (s *Server) checkPullEdit(who account, p *pull, in pullInput, status string
 	case status != "completed":
 		return nil
 	case in.LastMergeSourceCommit.CommitID == "":
-		return invalidf("Invalid argument value. Parameter name: You must specify a valid LastMergeSourceCommit to perform a merge.")
+		return invalidf(
+			"Invalid argument value. Parameter name: You must specify a valid LastMergeSourceCommit to perform a merge.")
 	case in.LastMergeSourceCommit.CommitID != p.SourceCommit:
-		return failf(http.StatusConflict, "GitPullRequestStaleException", "TF401192: The source branch has been modified since the last merge attempt.")
+		return failf(http.StatusConflict, "GitPullRequestStaleException",
+			"TF401192: The source branch has been modified since the last merge attempt.")
 	case options.BypassPolicy:
 		return who.need(BypassPolicies)
 	case s.blockedByPolicy(p):
-		return failf(http.StatusForbidden, "GitPullRequestUpdateRejectedByPolicyException", "The pull request cannot be completed until its required policies are met.")
+		return failf(http.StatusForbidden, "GitPullRequestUpdateRejectedByPolicyException",
+			"The pull request cannot be completed until its required policies are met.")
 	}
 	return nil
 }

@@ -60,7 +60,10 @@ func TestShapesAgreeWithRecordings(t *testing.T) {
 		"threadContext":{"filePath":"/a.txt","rightFileStart":{"line":1,"offset":1},"rightFileEnd":{"line":1,"offset":4}}}`)
 	// The example is of API version 3.0, and is tied to an iteration.
 	assert.ElementsMatch(t,
-		[]string{".comments.author.descriptor", ".comments.lastContentUpdatedDate", ".comments.usersLiked", ".pullRequestThreadContext"},
+		[]string{
+			".comments.author.descriptor", ".comments.lastContentUpdatedDate", ".comments.usersLiked",
+			".pullRequestThreadContext",
+		},
 		strays("", at(t, created.body), recording(t, "spec/thread-create-anchored", "responses", "200", "body")))
 }
 
@@ -70,7 +73,8 @@ func TestLocationsAgreeWithRecording(t *testing.T) {
 		entries, _ := list.([]any)
 		for _, entry := range entries {
 			l, _ := entry.(map[string]any)
-			keys = append(keys, fmt.Sprintln(l["id"], l["area"], l["resourceName"], l["routeTemplate"], l["resourceVersion"], l["releasedVersion"]))
+			keys = append(keys, fmt.Sprintln(l["id"], l["area"], l["resourceName"], l["routeTemplate"], l["resourceVersion"],
+				l["releasedVersion"]))
 		}
 		return keys
 	}
@@ -92,13 +96,16 @@ func TestReviewAndBoardsShapesAgreeWithSamples(t *testing.T) {
 	}
 	compare("recorded/workitem-get-expand-all", w.get(wit("workitems/", id, "?$expand=all")))
 	compare("recorded/wiql", w.query(wit("wiql"), selectIDs))
-	compare("spec/workitems-batch", w.send(us, "POST", wit("workitemsbatch"), fmt.Sprintf(`{"ids":[%d],"fields":["System.Id"]}`, id)),
+	compare("spec/workitems-batch",
+		w.send(us, "POST", wit("workitemsbatch"), fmt.Sprintf(`{"ids":[%d],"fields":["System.Id"]}`, id)),
 		".value.multilineFieldsFormat")
 	compare("spec/workitem-type-states", w.get(wit("workitemtypes/Bug/states")))
-	compare("spec/workitem-comment-create", w.send(us, "POST", wit("workitems/", id, "/comments"), `{"text":"x"}`), ".id", ".format")
+	compare("spec/workitem-comment-create", w.send(us, "POST", wit("workitems/", id, "/comments"), `{"text":"x"}`),
+		".id", ".format")
 	compare("spec/workitem-comments-list", w.get(wit("workitems/", id, "/comments")), ".comments.id", ".comments.format")
 	compare("spec/iteration-changes", w.get(w.pr("/iterations/1/changes")))
-	compare("spec/pr-status-create", w.send(us, "POST", w.pr("/statuses"), `{"iterationId":1,"state":2,"context":{"name":"n"}}`), ".createdBy.descriptor")
+	compare("spec/pr-status-create",
+		w.send(us, "POST", w.pr("/statuses"), `{"iterationId":1,"state":2,"context":{"name":"n"}}`), ".createdBy.descriptor")
 	compare("recorded/pr-abandon", w.send(us, "PATCH", w.pr(""), `{"status":"abandoned"}`))
 	compare("recorded/pr-create", w.send(us, "POST", w.repo("/pullRequests"), newPull+"}"))
 }
@@ -122,9 +129,11 @@ func TestEvents(t *testing.T) {
 	assert.EqualValues(t, w.pull, at(t, v2, "resource", "pullRequest", "pullRequestId"))
 
 	// The samples are old, and lack these.
-	newer := regexp.MustCompile(`\.(descriptor|multilineFieldsFormat|usersLiked|codeReviewId|isDraft|supportsIterations|webUrl|Priority|StateChangeDate|CommentCount)$|^\.resource\.fields\.System\.ChangedBy$`)
+	newer := regexp.MustCompile(`\.(descriptor|multilineFieldsFormat|usersLiked|codeReviewId|isDraft|` +
+		`supportsIterations|webUrl|Priority|StateChangeDate|CommentCount)$|^\.resource\.fields\.System\.ChangedBy$`)
 	for name, ours := range map[string]string{
-		"workitem.created": created, "workitem.updated": updated, "git-pullrequest-comment-event-v1": v1, "git-pullrequest-comment-event-v2": v2,
+		"workitem.created": created, "workitem.updated": updated, "git-pullrequest-comment-event-v1": v1,
+		"git-pullrequest-comment-event-v2": v2,
 	} {
 		assert.Empty(t, slices.DeleteFunc(strays("", at(t, ours), recording(t, "hooks/"+name)), newer.MatchString), name)
 	}

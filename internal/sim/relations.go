@@ -50,8 +50,11 @@ func (s *Server) addRelation(d *draft, r Relation) *fault {
 	case r.Rel == "ArtifactLink" && r.Name == "":
 		return invalidf("Artifact links must have a valid name specified.")
 	case len(d.relations) >= maxRelations:
-		return failf(http.StatusBadRequest, "WorkItemLinksLimitExceededException", "TF237201: Cannot add a new link because the work item will exceed the %d link limit.", maxRelations)
-	case slices.ContainsFunc(d.relations, func(old Relation) bool { return old.Rel == r.Rel && strings.EqualFold(old.URL, r.URL) }):
+		return failf(http.StatusBadRequest, "WorkItemLinksLimitExceededException",
+			"TF237201: Cannot add a new link because the work item will exceed the %d link limit.", maxRelations)
+	case slices.ContainsFunc(d.relations, func(old Relation) bool {
+		return old.Rel == r.Rel && strings.EqualFold(old.URL, r.URL)
+	}):
 		return failf(http.StatusBadRequest, "RelationAlreadyExistsException", "Relation already exists.")
 	}
 	if r.Rel == "Hyperlink" {

@@ -67,7 +67,8 @@ func (s *Server) gitEnv() []string {
 }
 
 func (s *Server) git(stdin []byte, env []string, args ...string) (string, error) {
-	cmd := exec.CommandContext(s.life, s.gitPath, append([]string{"--git-dir", filepath.Join(s.root, bareDirName)}, args...)...)
+	cmd := exec.CommandContext(s.life, s.gitPath, "--git-dir", filepath.Join(s.root, bareDirName))
+	cmd.Args = append(cmd.Args, args...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.root, append(s.gitEnv(), env...), bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
@@ -131,7 +132,8 @@ func (s *Server) Commit(who Identity, change Change) (string, error) {
 	ref := fullRef(cmp.Or(change.Branch, "main"))
 	message := cmp.Or(change.Message, "Update files") + "\n"
 	var script bytes.Buffer
-	fmt.Fprintf(&script, "commit %s\ncommitter %s <%s> now\ndata %d\n%s", ref, who.DisplayName, who.UniqueName, len(message), message)
+	fmt.Fprintf(&script, "commit %s\ncommitter %s <%s> now\ndata %d\n%s", ref, who.DisplayName, who.UniqueName,
+		len(message), message)
 	if parent := s.Tip(ref); parent != "" {
 		fmt.Fprintf(&script, "from %s\n", parent)
 	}
@@ -139,7 +141,9 @@ func (s *Server) Commit(who Identity, change Change) (string, error) {
 	for _, path := range change.Delete {
 		fmt.Fprintf(&script, "D \"%s\"\n", quote(path))
 	}
-	for mode, files := range map[string]map[string]string{"100644": change.Files, "100755": change.Executables, "120000": change.Symlinks} {
+	for mode, files := range map[string]map[string]string{
+		"100644": change.Files, "100755": change.Executables, "120000": change.Symlinks,
+	} {
 		for path, content := range files {
 			fmt.Fprintf(&script, "M %s inline \"%s\"\ndata %d\n%s\n", mode, quote(path), len(content), content)
 		}
@@ -221,7 +225,11 @@ func (s *Server) log(args ...string) ([]Commit, error) {
 		if err != nil {
 			return nil, fmt.Errorf("simulator: read the date of commit %s: %w", f[0], err)
 		}
-		commit := Commit{f[0], strings.Fields(f[1]), f[2], strings.TrimSpace(f[3]), f[4], strings.TrimSpace(f[5]), date.UTC(), strings.TrimSpace(f[7]), nil}
+		commit := Commit{
+			ID: f[0], Parents: strings.Fields(f[1]), Date: date.UTC(), Message: strings.TrimSpace(f[7]),
+			AuthorName: f[2], AuthorEmail: strings.TrimSpace(f[3]),
+			CommitterName: f[4], CommitterEmail: strings.TrimSpace(f[5]),
+		}
 		for _, path := range f[8:] {
 			commit.Files = append(commit.Files, strings.TrimPrefix(path, "\n"))
 		}
@@ -300,7 +308,8 @@ func (s *Server) getCommit(c *call) (any, *fault) {
 	found, err := s.log("-1", id+"^{commit}")
 	if err != nil {
 		return nil, failf(http.StatusNotFound, "GitUnresolvableToCommitException",
-			"TF401175: The version descriptor <Commit: %s> could not be resolved to a version in the repository %s", id, s.opts.Repository)
+			"TF401175: The version descriptor <Commit: %s> could not be resolved to a version in the repository %s", id,
+			s.opts.Repository)
 	}
 	commit := found[0]
 	answer := s.commitRefJSON(commit.ID)

@@ -21,7 +21,8 @@ func TestSignInVersionsAndRouting(t *testing.T) {
 	assert.Contains(t, page.body, "<html>")
 	assert.Equal(t, reply{401, ""}, w.send(sim.Identity{}, "GET", w.repo(""), "", "X-TFS-FedAuthRedirect", "Suppress"))
 	basic := "Basic " + base64.StdEncoding.EncodeToString([]byte(":"+w.Reader.Token))
-	assert.Equal(t, w.Reader.ID, at(t, w.get("_apis/connectionData", "Authorization", basic).body, "authenticatedUser", "id"))
+	assert.Equal(t, w.Reader.ID,
+		at(t, w.get("_apis/connectionData", "Authorization", basic).body, "authenticatedUser", "id"))
 
 	assert.Equal(t, 400, w.get(w.repo(""), "Accept", "application/json").status)
 	assert.Equal(t, 200, w.get(w.repo("?api-version=6.0"), "Accept", "application/json").status)
@@ -45,7 +46,8 @@ func TestPullRequests(t *testing.T) {
 	w := newWorld(t, sim.Options{})
 	fork, err := w.CreatePullRequest(w.Reader, sim.NewPullRequest{Source: "feature", Fork: true})
 	require.NoError(t, err)
-	assert.Equal(t, "refs/heads/feature", at(t, w.get(fmt.Sprint("_apis/git/pullRequests/", fork)).body, "forkSource", "name"))
+	assert.Equal(t, "refs/heads/feature",
+		at(t, w.get(fmt.Sprint("_apis/git/pullRequests/", fork)).body, "forkSource", "name"))
 
 	one := w.repo(fmt.Sprint("/pullRequests/", w.pull))
 	assert.Len(t, at(t, w.get(one).body, "description"), 500)
@@ -62,17 +64,20 @@ func TestPullRequests(t *testing.T) {
 func TestThreadsAndComments(t *testing.T) {
 	w := newWorld(t, sim.Options{})
 	us := w.BuildService
-	created := w.send(us, "POST", w.threads(""), `{"status":1,"comments":[{"content":"x","commentType":1}],"properties":{"k":"v"}}`).body
+	created := w.send(us, "POST", w.threads(""),
+		`{"status":1,"comments":[{"content":"x","commentType":1}],"properties":{"k":"v"}}`).body
 	assert.Equal(t, "active", at(t, created, "status"))
 	assert.Equal(t, map[string]any{"$type": "System.String", "$value": "v"}, at(t, created, "properties", "k"))
 	thread := w.threads(fmt.Sprint("/", at(t, created, "id")))
 
 	assert.Equal(t, 400, w.send(us, "PATCH", thread, `{"properties":{"k":"w"}}`).status)
 	assert.Equal(t, 400, w.send(us, "PATCH", thread, `{"comments":[{"author":{}}]}`).status)
-	assert.Equal(t, 400, w.send(us, "POST", w.threads(""), `{"comments":[{"content":"x"}],"threadContext":{"filePath":"/a","rightFileStart":{"line":1,"offset":0}}}`).status)
+	assert.Equal(t, 400, w.send(us, "POST", w.threads(""),
+		`{"comments":[{"content":"x"}],"threadContext":{"filePath":"/a","rightFileStart":{"line":1,"offset":0}}}`).status)
 	assert.Equal(t, "closed", at(t, w.send(us, "PATCH", thread, `{"status":"closed"}`).body, "status"))
 
-	assert.EqualValues(t, 2, at(t, w.send(w.Reader, "POST", thread+"/comments", `{"content":"y","parentCommentId":1}`).body, "id"))
+	assert.EqualValues(t, 2,
+		at(t, w.send(w.Reader, "POST", thread+"/comments", `{"content":"y","parentCommentId":1}`).body, "id"))
 	assert.Equal(t, 403, w.send(us, "PATCH", thread+"/comments/2", `{"content":"z"}`).status)
 	assert.Equal(t, 403, w.send(us, "DELETE", thread+"/comments/2", "").status)
 	assert.Equal(t, "z", at(t, w.send(w.Reader, "PATCH", thread+"/comments/2", `{"content":"z"}`).body, "content"))
@@ -101,7 +106,8 @@ func TestPushesAndCommits(t *testing.T) {
 	byReader := w.repo("/pushes?searchCriteria.pusherId=" + w.Reader.ID)
 	assert.EqualValues(t, 2, at(t, w.get(byReader).body, "count"))
 	assert.Nil(t, at(t, w.get(byReader).body, "value", 0, "refUpdates"))
-	recent := w.get(byReader + "&searchCriteria.includeRefUpdates=true&searchCriteria.fromDate=" + time.Now().UTC().AddDate(-1, 0, 0).Format(time.RFC3339)).body
+	recent := w.get(byReader + "&searchCriteria.includeRefUpdates=true&searchCriteria.fromDate=" +
+		time.Now().UTC().AddDate(-1, 0, 0).Format(time.RFC3339)).body
 	assert.EqualValues(t, 1, at(t, recent, "count"))
 	assert.Equal(t, fmt.Sprintf("refs/pull/%d/merge", w.pull), at(t, recent, "value", 0, "refUpdates", 0, "name"))
 

@@ -67,8 +67,10 @@ func reposResources() []resource {
 		repository = "{project}/_apis/{area}/repositories/{repositoryId}"
 		pull       = repository + "/pullRequests/{pullRequestId}"
 		threads    = pull + "/threads/{threadId}"
-		pullSearch = "$top $skip searchCriteria.status searchCriteria.sourceRefName searchCriteria.targetRefName searchCriteria.creatorId searchCriteria.includeLinks"
-		pushSearch = "$top $skip searchCriteria.pusherId searchCriteria.fromDate searchCriteria.toDate searchCriteria.refName searchCriteria.includeRefUpdates"
+		pullSearch = "$top $skip searchCriteria.status searchCriteria.sourceRefName searchCriteria.targetRefName " +
+			"searchCriteria.creatorId searchCriteria.includeLinks"
+		pushSearch = "$top $skip searchCriteria.pusherId searchCriteria.fromDate searchCriteria.toDate " +
+			"searchCriteria.refName searchCriteria.includeRefUpdates"
 	)
 	statuses := []route{
 		{http.MethodGet, false, OpListStatuses, (*Server).listStatuses, ""},
@@ -81,38 +83,70 @@ func reposResources() []resource {
 		{"e81700f7-3be2-46de-8624-2eb35882fcaa", "Location", "ResourceAreas", "_apis/{resource}/{areaId}", 1, true, []route{
 			{http.MethodGet, false, OpResourceAreas, (*Server).listResourceAreas, ""},
 		}},
-		{"225f7195-f9c7-4d14-ab28-a83f7ff77e1f", "git", "repositories", "{project}/_apis/{area}/{resource}/{repositoryId}", 1, false, []route{
-			{http.MethodGet, true, OpGetRepository, (*Server).getRepository, ""},
-		}},
-		{"01a46dea-7d46-4d40-bc84-319e7c260d99", "git", "pullRequests", "{project}/_apis/{area}/{resource}/{pullRequestId}", 2, false, []route{
-			{http.MethodGet, true, OpGetPullRequest, (*Server).getPullRequest, ""},
-		}},
-		{"9946fd70-0d40-406e-b686-b4744cbbcc37", "git", "pullRequests", repository + "/{resource}/{pullRequestId}", 2, false, []route{
-			{http.MethodGet, true, OpGetPullRequest, (*Server).getPullRequest, "includeWorkItemRefs"},
-			{http.MethodGet, false, OpListPullRequests, (*Server).listPullRequests, pullSearch},
-			{http.MethodPost, false, OpCreatePullRequest, (*Server).createPullRequest, "supportsIterations"},
-			{http.MethodPatch, true, OpUpdatePullRequest, (*Server).updatePullRequest, ""},
-		}},
+		{
+			"225f7195-f9c7-4d14-ab28-a83f7ff77e1f", "git", "repositories",
+			"{project}/_apis/{area}/{resource}/{repositoryId}", 1, false,
+			[]route{
+				{http.MethodGet, true, OpGetRepository, (*Server).getRepository, ""},
+			},
+		},
+		{
+			"01a46dea-7d46-4d40-bc84-319e7c260d99", "git", "pullRequests",
+			"{project}/_apis/{area}/{resource}/{pullRequestId}", 2, false,
+			[]route{
+				{http.MethodGet, true, OpGetPullRequest, (*Server).getPullRequest, ""},
+			},
+		},
+		{
+			"9946fd70-0d40-406e-b686-b4744cbbcc37", "git", "pullRequests",
+			repository + "/{resource}/{pullRequestId}", 2, false,
+			[]route{
+				{http.MethodGet, true, OpGetPullRequest, (*Server).getPullRequest, "includeWorkItemRefs"},
+				{http.MethodGet, false, OpListPullRequests, (*Server).listPullRequests, pullSearch},
+				{http.MethodPost, false, OpCreatePullRequest, (*Server).createPullRequest, "supportsIterations"},
+				{http.MethodPatch, true, OpUpdatePullRequest, (*Server).updatePullRequest, ""},
+			},
+		},
 		{"ab6e2e5d-a0b7-4153-b64a-a4efe0d49449", "git", "pullRequestThreads", threads, 1, false, []route{
 			{http.MethodGet, false, OpListThreads, (*Server).listThreads, ""},
 			{http.MethodGet, true, OpGetThread, (*Server).getThread, ""},
 			{http.MethodPost, false, OpCreateThread, (*Server).createThread, ""},
 			{http.MethodPatch, true, OpUpdateThread, (*Server).updateThread, ""},
 		}},
-		{"965a3ec7-5ed8-455a-bdcb-835a5ea7fe7b", "git", "pullRequestThreadComments", threads + "/comments/{commentId}", 1, false, []route{
-			{http.MethodPost, false, OpCreateComment, (*Server).createComment, ""},
-			{http.MethodPatch, true, OpUpdateComment, (*Server).updateComment, ""},
-			{http.MethodDelete, true, OpDeleteComment, (*Server).deleteComment, ""},
-		}},
-		{"d43911ee-6958-46b0-a42b-8445b8a0d004", "git", "pullRequestIterations", pull + "/iterations/{iterationId}", 2, false, []route{
-			{http.MethodGet, false, OpListIterations, (*Server).listIterations, "includeCommits"},
-			{http.MethodGet, true, OpGetIteration, (*Server).getIteration, ""},
-		}},
-		{"4216bdcf-b6b1-4d59-8b82-c34cc183fc8b", "git", "pullRequestIterationChanges", pull + "/iterations/{iterationId}/changes", 1, false, []route{
-			{http.MethodGet, true, OpListChanges, (*Server).listChanges, "$top $skip $compareTo"},
-		}},
-		{"b5f6bb4f-8d1e-4d79-8d11-4c9172c99c35", "git", "pullRequestStatuses", pull + "/statuses/{statusId}", 2, false, statuses},
-		{"75cf11c5-979f-4038-a76e-058a06adf2bf", "git", "pullRequestIterationStatuses", pull + "/iterations/{iterationId}/statuses/{statusId}", 2, false, statuses},
+		{
+			"965a3ec7-5ed8-455a-bdcb-835a5ea7fe7b", "git", "pullRequestThreadComments",
+			threads + "/comments/{commentId}", 1, false,
+			[]route{
+				{http.MethodPost, false, OpCreateComment, (*Server).createComment, ""},
+				{http.MethodPatch, true, OpUpdateComment, (*Server).updateComment, ""},
+				{http.MethodDelete, true, OpDeleteComment, (*Server).deleteComment, ""},
+			},
+		},
+		{
+			"d43911ee-6958-46b0-a42b-8445b8a0d004", "git", "pullRequestIterations",
+			pull + "/iterations/{iterationId}", 2, false,
+			[]route{
+				{http.MethodGet, false, OpListIterations, (*Server).listIterations, "includeCommits"},
+				{http.MethodGet, true, OpGetIteration, (*Server).getIteration, ""},
+			},
+		},
+		{
+			"4216bdcf-b6b1-4d59-8b82-c34cc183fc8b", "git", "pullRequestIterationChanges",
+			pull + "/iterations/{iterationId}/changes", 1, false,
+			[]route{
+				{http.MethodGet, true, OpListChanges, (*Server).listChanges, "$top $skip $compareTo"},
+			},
+		},
+		{
+			"b5f6bb4f-8d1e-4d79-8d11-4c9172c99c35", "git", "pullRequestStatuses",
+			pull + "/statuses/{statusId}", 2, false,
+			statuses,
+		},
+		{
+			"75cf11c5-979f-4038-a76e-058a06adf2bf", "git", "pullRequestIterationStatuses",
+			pull + "/iterations/{iterationId}/statuses/{statusId}", 2, false,
+			statuses,
+		},
 		{"0a637fcc-5370-4ce8-b0e8-98091f5f9482", "git", "pullRequestWorkItems", pull + "/workitems", 1, false, []route{
 			{http.MethodGet, true, OpListPullWorkItems, (*Server).listPullItems, ""},
 		}},
@@ -128,7 +162,8 @@ func reposResources() []resource {
 // match binds the template's parameters. The project is optional everywhere,
 // and there are no teams.
 func (res resource) match(segments []string, item bool) (map[string]string, bool) {
-	parts := strings.Split(strings.NewReplacer("{team}/", "", "{area}", res.area, "{resource}", res.name).Replace(res.template), "/")
+	names := strings.NewReplacer("{team}/", "", "{area}", res.area, "{resource}", res.name)
+	parts := strings.Split(names.Replace(res.template), "/")
 	if parts[0] == "{project}" && strings.EqualFold(segments[0], "_apis") {
 		parts = parts[1:]
 	}
@@ -167,7 +202,9 @@ func (s *Server) listLocations(*call) (any, *fault) {
 		if res.previewOnly {
 			released = "0.0"
 		}
-		all = append(all, locationJSON{res.id, res.area, res.name, res.template, res.version, "1.0", s.opts.MaxAPIVersion, released})
+		all = append(all, locationJSON{
+			res.id, res.area, res.name, res.template, res.version, "1.0", s.opts.MaxAPIVersion, released,
+		})
 	}
 	return listOf(all), nil
 }
@@ -191,7 +228,8 @@ func (s *Server) checkVersion(c *call) *fault {
 	}
 	if asked == "" {
 		return failf(http.StatusBadRequest, "VssVersionNotSpecifiedException",
-			"No api-version was supplied for the %q request. The version must be supplied either as part of the Accept header or as a query parameter.", c.Method)
+			"No api-version was supplied for the %q request. The version must be supplied either as part of "+
+				"the Accept header or as a query parameter.", c.Method)
 	}
 	number, _, preview := strings.Cut(asked, "-preview")
 	v, ok := parseVersion(number)
@@ -200,10 +238,12 @@ func (s *Server) checkVersion(c *call) *fault {
 		return failf(http.StatusBadRequest, "VssInvalidApiVersionException", "Invalid api version string: %q.", asked)
 	case v.major > s.maxVersion.major || v.major == s.maxVersion.major && v.minor > s.maxVersion.minor:
 		return failf(http.StatusBadRequest, "VssVersionOutOfRangeException",
-			"The requested REST API version of %s is out of range for this server. The latest REST API version this server supports is %s.", number, s.opts.MaxAPIVersion)
+			"The requested REST API version of %s is out of range for this server. "+
+				"The latest REST API version this server supports is %s.", number, s.opts.MaxAPIVersion)
 	case c.resource.previewOnly && !preview:
 		return failf(http.StatusBadRequest, "VssInvalidPreviewVersionException",
-			"The requested version %q of the resource is under preview. The -preview flag must be supplied in the api-version for such requests.", number)
+			"The requested version %q of the resource is under preview. "+
+				"The -preview flag must be supplied in the api-version for such requests.", number)
 	}
 	return nil
 }
@@ -212,7 +252,8 @@ func (s *Server) checkVersion(c *call) *fault {
 func (s *Server) checkScope(c *call) *fault {
 	project, hasProject := c.values["project"]
 	if hasProject && !strings.EqualFold(project, s.opts.Project) && !strings.EqualFold(project, ProjectID) {
-		return failf(http.StatusNotFound, "ProjectDoesNotExistWithNameException", "TF200016: The following project does not exist: %s.", project)
+		return failf(http.StatusNotFound, "ProjectDoesNotExistWithNameException",
+			"TF200016: The following project does not exist: %s.", project)
 	}
 	repository, hasRepository := c.values["repositoryId"]
 	switch {
@@ -224,5 +265,6 @@ func (s *Server) checkScope(c *call) *fault {
 		return nil
 	}
 	return &fault{http.StatusNotFound, "GitRepositoryNotFoundException", fmt.Sprintf(
-		"TF401019: The Git repository with name or identifier %s does not exist or you do not have permissions for the operation you are attempting.", repository)}
+		"TF401019: The Git repository with name or identifier %s does not exist or you do not have "+
+			"permissions for the operation you are attempting.", repository)}
 }

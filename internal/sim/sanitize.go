@@ -8,7 +8,8 @@ import (
 	"golang.org/x/net/html"
 )
 
-const allowedElements = " a b blockquote br caption code col colgroup dd del div dl dt em font h1 h2 h3 h4 h5 h6 hr i img ins li ol p pre s span strike strong sub sup table tbody td tfoot th thead tr u ul "
+const allowedElements = " a b blockquote br caption code col colgroup dd del div dl dt em font h1 h2 h3 h4 h5 h6 " +
+	"hr i img ins li ol p pre s span strike strong sub sup table tbody td tfoot th thead tr u ul "
 
 // sanitizeHTML drops comments, scripts and unknown elements. The service's
 // rules are undocumented: its users report that comments go, while style and

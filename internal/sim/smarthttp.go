@@ -147,7 +147,8 @@ func (s *Server) refusal(who account, update RefUpdate, pack []byte) (string, er
 	case protected:
 		return "TF402455: Pushes to this branch are not permitted; you must use a pull request to update this branch.", nil
 	case update.Old != current:
-		return "TF401028: The reference '" + update.Name + "' has already been updated by another client, so you cannot update it. Please try again.", nil
+		return "TF401028: The reference '" + update.Name + "' has already been updated by another client, " +
+			"so you cannot update it. Please try again.", nil
 	case update.Old == zeroID:
 		if strings.HasPrefix(update.Name, branchRefs) {
 			f = who.need(CreateBranch)

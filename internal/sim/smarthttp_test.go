@@ -27,7 +27,8 @@ func (w world) clone(args ...string) clone {
 
 func (c clone) git(who sim.Identity, args ...string) (string, error) {
 	cmd := exec.CommandContext(c.t.Context(), "git", append([]string{
-		"-c", "user.name=Build", "-c", "user.email=build@example.com", "-c", "http.extraheader=Authorization: Bearer " + who.Token,
+		"-c", "user.name=Build", "-c", "user.email=build@example.com",
+		"-c", "http.extraheader=Authorization: Bearer " + who.Token,
 	}, args...)...)
 	cmd.Dir, cmd.Env = c.dir, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0"}
 	out, err := cmd.CombinedOutput()
@@ -86,7 +87,8 @@ func TestGitRefusals(t *testing.T) {
 	c.refused(sim.Identity{Token: "bad"}, "could not read Username", "fetch")
 	c.refused(us, "400", "-c", "http.extraheader=Authorization: Bearer "+us.Token, "fetch")
 	c.must("commit", "--amend", "-m", "Rewritten")
-	c.refused(w.Reader, "TF401027: You need the Git 'GenericContribute' permission", "push", "origin", "HEAD:refs/heads/new")
+	c.refused(w.Reader, "TF401027: You need the Git 'GenericContribute' permission", "push", "origin",
+		"HEAD:refs/heads/new")
 	c.refused(us, "(TF401027: You need the Git 'ForcePush' permission", "push", "--force", "origin", "HEAD")
 	c.refused(us, "'ForcePush'", "push", "origin", ":feature")
 	w.Protect("main")

@@ -198,7 +198,8 @@ func (s *Server) withThread(pullID, threadID int, use func(*Thread) *fault) *fau
 			return use(t)
 		}
 	}
-	return failf(http.StatusNotFound, "CommentThreadNotFoundException", "The requested comment thread %d was not found.", threadID)
+	return failf(http.StatusNotFound, "CommentThreadNotFoundException",
+		"The requested comment thread %d was not found.", threadID)
 }
 
 // changeComment keeps the change only if it succeeds.

@@ -89,12 +89,16 @@ type threadJSON struct {
 }
 
 func (s *Server) commentJSON(c Comment) commentJSON {
-	return commentJSON{c.ID, c.ParentID, s.identityJSON(c.Author), c.Content, c.Published, c.Updated, c.Updated, c.Deleted, c.Type, []identityJSON{}}
+	return commentJSON{
+		c.ID, c.ParentID, s.identityJSON(c.Author), c.Content, c.Published, c.Updated, c.Updated, c.Deleted, c.Type,
+		[]identityJSON{},
+	}
 }
 
 func (s *Server) threadJSON(t Thread) threadJSON {
 	out := threadJSON{
-		ID: t.ID, PublishedDate: t.Published, LastUpdatedDate: t.Updated, Status: t.Status, ThreadContext: t.Context, Properties: t.Properties,
+		ID: t.ID, PublishedDate: t.Published, LastUpdatedDate: t.Updated, Status: t.Status, ThreadContext: t.Context,
+		Properties:         t.Properties,
 		PullRequestContext: trackingToJSON(t.Tracking),
 		IsDeleted:          !slices.ContainsFunc(t.Comments, func(c Comment) bool { return !c.Deleted }),
 	}
@@ -232,7 +236,8 @@ func (s *Server) changeOwnComment(c *call, change func(*Comment)) *fault {
 	}
 	return s.changeComment(c.id("pullRequestId"), c.id("threadId"), c.id("commentId"), func(comment *Comment) *fault {
 		if comment.Author.ID != c.who.ID {
-			return failf(http.StatusForbidden, "UnauthorizedAccessException", "Only the comment author and project admins can edit or delete a comment.")
+			return failf(http.StatusForbidden, "UnauthorizedAccessException",
+				"Only the comment author and project admins can edit or delete a comment.")
 		}
 		change(comment)
 		return nil

@@ -73,13 +73,15 @@ func scopesFor(c *call) []Scope {
 // gets a bare 401, which does not say what is missing.
 func refuseToken(w http.ResponseWriter, c *call) (refused bool) {
 	needed := scopesFor(c)
-	inScope := c.who.scopes == nil || needed == nil || slices.ContainsFunc(needed, func(s Scope) bool { return slices.Contains(c.who.scopes, s) })
+	inScope := c.who.scopes == nil || needed == nil ||
+		slices.ContainsFunc(needed, func(s Scope) bool { return slices.Contains(c.who.scopes, s) })
 	if inScope && !c.who.expired {
 		return false
 	}
 	w.Header().Set("WWW-Authenticate", `Basic realm="Azure DevOps"`)
 	if c.who.expired && c.gitPath == "" {
-		WriteError(w, http.StatusUnauthorized, "AccessCheckException", "Access Denied: The Personal Access Token used has expired.")
+		WriteError(w, http.StatusUnauthorized, "AccessCheckException",
+			"Access Denied: The Personal Access Token used has expired.")
 	} else {
 		w.WriteHeader(http.StatusUnauthorized)
 	}

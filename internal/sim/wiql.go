@@ -171,7 +171,8 @@ func (s *Server) runQuery(c *call) (any, *fault) {
 		return nil, f
 	}
 	if utf16Len(in.Query) > maxQueryLength {
-		return nil, failf(http.StatusBadRequest, "VssPropertyValidationException", "VS403309: Query WIQL text length exceeded the limit. It should contain no more than %d characters.", maxQueryLength)
+		return nil, failf(http.StatusBadRequest, "VssPropertyValidationException",
+			"VS403309: Query WIQL text length exceeded the limit. It should contain no more than %d characters.", maxQueryLength)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -187,12 +188,14 @@ func (s *Server) runQuery(c *call) (any, *fault) {
 	}
 	if min(top, len(found)) > maxQueryResults {
 		return nil, failf(http.StatusBadRequest, "WorkItemTrackingQueryResultSizeLimitExceededException",
-			"VS402337: The number of work items returned exceeds the size limit of %d. Change the query to return fewer items.", maxQueryResults)
+			"VS402337: The number of work items returned exceeds the size limit of %d. Change the query to return fewer items.",
+			maxQueryResults)
 	}
 	slices.SortFunc(found, q.compare)
 	out := queryResultJSON{QueryType: "flat", QueryResultType: "workItem", AsOf: s.now(), WorkItems: []queryHitJSON{}}
 	for _, column := range q.columns {
-		out.Columns = append(out.Columns, columnJSON{column.ref, column.name, s.CollectionURL() + "_apis/wit/fields/" + column.ref})
+		out.Columns = append(out.Columns,
+			columnJSON{column.ref, column.name, s.CollectionURL() + "_apis/wit/fields/" + column.ref})
 	}
 	for _, it := range found[:min(top, len(found))] {
 		out.WorkItems = append(out.WorkItems, queryHitJSON{it.id, s.itemURL(it.id)})

@@ -74,7 +74,8 @@ func (p *wiqlParser) fail(f *fault) {
 }
 
 func (p *wiqlParser) refuse(message, cause string) {
-	p.fail(failf(http.StatusBadRequest, "VssPropertyValidationException", "%s The error is caused by «%s».", message, cause))
+	p.fail(failf(http.StatusBadRequest, "VssPropertyValidationException",
+		"%s The error is caused by «%s».", message, cause))
 }
 
 func (p *wiqlParser) next() string {

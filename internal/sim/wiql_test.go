@@ -24,8 +24,14 @@ func TestQueriesAreEvaluated(t *testing.T) {
 	w := newWorld(t, sim.Options{AreaPaths: []string{`Web Shop\Cart`}})
 	names := map[any]string{}
 	for _, spec := range []sim.NewWorkItem{
-		{Title: "a", Type: "Bug", Tags: []string{"Pilot", "it's"}, Fields: map[string]any{"System.AreaPath": `Web Shop\Cart\Tax`}},
-		{Title: "b", State: "Active", Tags: []string{"pilot-done"}, Fields: map[string]any{"System.AreaPath": `Web Shop\Carts`, "Priority": 1}},
+		{
+			Title: "a", Type: "Bug", Tags: []string{"Pilot", "it's"},
+			Fields: map[string]any{"System.AreaPath": `Web Shop\Cart\Tax`},
+		},
+		{
+			Title: "b", State: "Active", Tags: []string{"pilot-done"},
+			Fields: map[string]any{"System.AreaPath": `Web Shop\Carts`, "Priority": 1},
+		},
 		{Title: "c", Tags: []string{"pilot"}, Project: "Other"},
 	} {
 		id := w.addItem(spec)
@@ -95,7 +101,8 @@ func BenchmarkQueryOver5000Items(b *testing.B) {
 	}
 	body := `{"query":"` + selectIDs + `WHERE Tags CONTAINS 'pilot' AND Tags NOT CONTAINS 'pilot-done'"}`
 	for b.Loop() {
-		r, err := http.NewRequestWithContext(b.Context(), "POST", s.CollectionURL()+wit("wiql?api-version=7.1"), strings.NewReader(body))
+		r, err := http.NewRequestWithContext(b.Context(), "POST", s.CollectionURL()+wit("wiql?api-version=7.1"),
+			strings.NewReader(body))
 		require.NoError(b, err)
 		r.SetBasicAuth("", s.Reader.Token)
 		r.Header.Set("Content-Type", "application/json")

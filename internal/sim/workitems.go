@@ -109,9 +109,12 @@ func (s *Server) save(it *item, d *draft) {
 		d.fields[fieldStateDate] = now
 	}
 	if was.rev() == 0 {
-		d.fields[fieldCreatedBy], d.fields[fieldCreatedDate] = cmp.Or[any](d.fields[fieldCreatedBy], d.by), cmp.Or[any](d.fields[fieldCreatedDate], now)
+		d.fields[fieldCreatedBy] = cmp.Or[any](d.fields[fieldCreatedBy], d.by)
+		d.fields[fieldCreatedDate] = cmp.Or[any](d.fields[fieldCreatedDate], now)
 	}
-	maps.Copy(d.fields, map[string]any{fieldRev: was.rev() + 1, fieldChangedBy: d.by, fieldChangedDate: now, fieldCommentCount: len(it.comments)})
+	maps.Copy(d.fields, map[string]any{
+		fieldRev: was.rev() + 1, fieldChangedBy: d.by, fieldChangedDate: now, fieldCommentCount: len(it.comments),
+	})
 	for _, tag := range splitTags(d.text(fieldTags)) {
 		s.tags[strings.ToLower(tag)] = tag
 	}
@@ -128,7 +131,8 @@ func (s *Server) findItem(id int) (*item, *fault) {
 }
 
 func noSuchItem(id int) *fault {
-	return failf(http.StatusNotFound, "WorkItemUnauthorizedAccessException", "TF401232: Work item %d does not exist, or you do not have permissions to read it.", id)
+	return failf(http.StatusNotFound, "WorkItemUnauthorizedAccessException",
+		"TF401232: Work item %d does not exist, or you do not have permissions to read it.", id)
 }
 
 // withItem runs use with mu held.
@@ -153,10 +157,15 @@ func (s *Server) AddWorkItem(who Identity, spec NewWorkItem) (int, error) {
 	it := &item{id: firstItemID + len(s.items), markdownFields: map[string]bool{}}
 	project := cmp.Or(spec.Project, s.opts.Project)
 	d := it.draft(who)
-	d.fields = map[string]any{fieldID: it.id, fieldProject: project, fieldType: t.Name, fieldPriority: 2, "System.Reason": "New"}
+	d.fields = map[string]any{
+		fieldID: it.id, fieldProject: project, fieldType: t.Name, fieldPriority: 2, "System.Reason": "New",
+	}
 	fields := map[string]any{fieldArea: project, fieldIteration: project}
 	maps.Copy(fields, spec.Fields)
-	edit := WorkItemEdit{Title: cmp.Or(spec.Title, "Untitled"), State: cmp.Or(spec.State, t.States[0].Name), AddTags: spec.Tags, Fields: fields}
+	edit := WorkItemEdit{
+		Title: cmp.Or(spec.Title, "Untitled"), State: cmp.Or(spec.State, t.States[0].Name), AddTags: spec.Tags,
+		Fields: fields,
+	}
 	if f := s.applyEdit(it, d, edit); f != nil {
 		return 0, f.asError()
 	}
@@ -170,7 +179,9 @@ func (s *Server) EditWorkItem(who Identity, id int, edit WorkItemEdit) error {
 }
 
 func (s *Server) applyEdit(it *item, d *draft, edit WorkItemEdit) *fault {
-	tags := slices.DeleteFunc(append(splitTags(d.text(fieldTags)), edit.AddTags...), func(tag string) bool { return containsFolded(edit.RemoveTags, tag) })
+	tags := slices.DeleteFunc(append(splitTags(d.text(fieldTags)), edit.AddTags...), func(tag string) bool {
+		return containsFolded(edit.RemoveTags, tag)
+	})
 	values := map[string]any{
 		fieldTitle: cmp.Or(edit.Title, d.text(fieldTitle)), fieldState: cmp.Or(edit.State, d.text(fieldState)),
 		fieldTags: strings.Join(tags, ";"), fieldHistory: edit.Comment,
@@ -214,8 +225,10 @@ func (s *Server) WorkItem(id int) (WorkItem, error) {
 	err := s.withItem(id, func(it *item) *fault {
 		v := it.latest()
 		found = WorkItem{
-			ID: id, Rev: v.rev(), Type: v.text(fieldType), Title: v.text(fieldTitle), State: v.text(fieldState), Tags: splitTags(v.text(fieldTags)),
-			Fields: maps.Clone(v.fields), Relations: slices.Clone(v.relations), Comments: slices.Clone(it.comments), Changed: v.changed(),
+			ID: id, Rev: v.rev(), Type: v.text(fieldType), Title: v.text(fieldTitle), State: v.text(fieldState),
+			Tags:   splitTags(v.text(fieldTags)),
+			Fields: maps.Clone(v.fields), Relations: slices.Clone(v.relations), Comments: slices.Clone(it.comments),
+			Changed: v.changed(),
 		}
 		return nil
 	})

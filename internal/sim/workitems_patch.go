@@ -26,7 +26,8 @@ func (op patchOp) value() any {
 func (s *Server) updateItem(c *call, it *item) (any, *fault) {
 	if kind := c.Header.Get("Content-Type"); !strings.HasPrefix(kind, "application/json-patch+json") {
 		return nil, failf(http.StatusBadRequest, "VssRequestContentTypeNotSupportedException",
-			`The request indicated a Content-Type of %q for method type "PATCH" which is not supported. Valid content types for this method are: application/json-patch+json.`, kind)
+			`The request indicated a Content-Type of %q for method type "PATCH" which is not supported. `+
+				`Valid content types for this method are: application/json-patch+json.`, kind)
 	}
 	ops, badBody := decode[[]patchOp](c)
 	v, badView := s.parseView(nil, cmp.Or(c.param("$expand"), "relations"))
@@ -44,7 +45,8 @@ func (s *Server) updateItem(c *call, it *item) (any, *fault) {
 	}
 	for _, tag := range splitTags(d.text(fieldTags)) {
 		if s.tags[strings.ToLower(tag)] == "" && !c.who.has(CreateTagDefinition) {
-			return nil, failf(http.StatusForbidden, "UnauthorizedAccessException", "TF401289: The current user does not have permissions to create tags.")
+			return nil, failf(http.StatusForbidden, "UnauthorizedAccessException",
+				"TF401289: The current user does not have permissions to create tags.")
 		}
 	}
 	s.save(it, d)
@@ -57,7 +59,8 @@ func checkEditable(who account, it *item) *fault {
 		return failf(http.StatusForbidden, "WorkItemUnauthorizedAccessException",
 			"TF237111: The current user does not have permissions to save work items under the specified area path.")
 	case it.latest().rev() >= maxRevisions:
-		return failf(http.StatusBadRequest, "WorkItemRevisionLimitExceededException", "The work item has reached the limit of %d revisions.", maxRevisions)
+		return failf(http.StatusBadRequest, "WorkItemRevisionLimitExceededException",
+			"The work item has reached the limit of %d revisions.", maxRevisions)
 	}
 	return nil
 }
@@ -90,7 +93,9 @@ func (s *Server) applyOp(d *draft, op patchOp, written map[string]bool) *fault {
 	case f.readOnly:
 		return ruleBroken(f, "ReadOnly, InvalidNotOldValue")
 	case written[f.ref]:
-		return invalidf("VS403691: Update to work item had two or more updates for field with reference name '%s'. A field cannot be updated more than once in the same update.", f.ref)
+		return invalidf(
+			"VS403691: Update to work item had two or more updates for field with reference name '%s'. "+
+				"A field cannot be updated more than once in the same update.", f.ref)
 	case op.Op == "remove":
 		value = nil
 	case value == nil:
@@ -107,7 +112,8 @@ func testValue(op patchOp, actual any) *fault {
 		return nil
 	}
 	return failf(http.StatusPreconditionFailed, "TestPatchOperationFailedException",
-		"VS403351: Test Operation for path %s failed, value %s was not equal to test value %s.", op.Path, textOf(actual), textOf(op.value()))
+		"VS403351: Test Operation for path %s failed, value %s was not equal to test value %s.", op.Path, textOf(actual),
+		textOf(op.value()))
 }
 
 func (s *Server) patchRelation(d *draft, op patchOp, rest string) *fault {

@@ -34,7 +34,8 @@ type view struct {
 func (s *Server) parseView(fields []string, expand string) (view, *fault) {
 	expand, f := parseEnum(json.RawMessage(expand), []string{"none", "relations", "fields", "links", "all"})
 	if f == nil && len(fields) > 0 && expand != "" && expand != "links" {
-		f = failf(http.StatusBadRequest, "ConflictingParametersException", "The expand parameter can not be used with the fields parameter.")
+		f = failf(http.StatusBadRequest, "ConflictingParametersException",
+			"The expand parameter can not be used with the fields parameter.")
 	}
 	v := view{relations: expand == "relations" || expand == "all", allFields: expand == "fields" || expand == "all"}
 	for _, name := range fields {
@@ -105,7 +106,9 @@ type batchInput struct {
 }
 
 func (s *Server) listItems(c *call) (any, *fault) {
-	in := batchInput{Fields: c.list("fields"), Expand: []byte(c.param("$expand")), ErrorPolicy: []byte(c.param("errorPolicy"))}
+	in := batchInput{
+		Fields: c.list("fields"), Expand: []byte(c.param("$expand")), ErrorPolicy: []byte(c.param("errorPolicy")),
+	}
 	for _, text := range c.list("ids") {
 		id, err := strconv.Atoi(text)
 		if err != nil {
@@ -182,7 +185,8 @@ func (s *Server) getRevision(c *call, it *item) (any, *fault) {
 	v, f := s.parseView(nil, c.param("$expand"))
 	all, rev := it.revisions(), c.id("revisionNumber")
 	if rev < 1 || rev > len(all) {
-		return nil, failf(http.StatusNotFound, "WorkItemRevisionNotFoundException", "Revision %d of work item %d does not exist.", rev, it.id)
+		return nil, failf(http.StatusNotFound, "WorkItemRevisionNotFoundException",
+			"Revision %d of work item %d does not exist.", rev, it.id)
 	}
 	return s.itemJSON(it.id, all[rev-1], v), f
 }
@@ -235,7 +239,8 @@ func (s *Server) updateJSON(it *item, index int, render func(any) any) updateJSO
 		}
 	}
 	added, removed, updated := diffRelations(before.relations, after.relations)
-	out.Relations.Added, out.Relations.Removed, out.Relations.Updated = relationsJSON(added), relationsJSON(removed), relationsJSON(updated)
+	out.Relations.Added, out.Relations.Removed = relationsJSON(added), relationsJSON(removed)
+	out.Relations.Updated = relationsJSON(updated)
 	return out
 }
 

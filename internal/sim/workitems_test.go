@@ -31,14 +31,16 @@ func (w world) item(id int) sim.WorkItem {
 
 func (w world) patch(who sim.Identity, id int, ops ...string) reply {
 	w.t.Helper()
-	return w.send(who, "PATCH", wit("workitems/", id), "["+strings.Join(ops, ",")+"]", "Content-Type", "application/json-patch+json")
+	return w.send(who, "PATCH", wit("workitems/", id), "["+strings.Join(ops, ",")+"]",
+		"Content-Type", "application/json-patch+json")
 }
 
 func set(op, field, value string) string {
 	return fmt.Sprintf(`{"op":%q,"path":"/fields/%s","value":%q}`, op, field, value)
 }
 
-const hyperlink = `{"op":"add","path":"/relations/-","value":{"rel":"Hyperlink","url":"https://example.com/a","attributes":{"comment":"first"}}}`
+const hyperlink = `{"op":"add","path":"/relations/-","value":{"rel":"Hyperlink",` +
+	`"url":"https://example.com/a","attributes":{"comment":"first"}}}`
 
 func TestProcesses(t *testing.T) {
 	for process, want := range map[string][]any{
@@ -48,7 +50,11 @@ func TestProcesses(t *testing.T) {
 		sim.CMMI:  {"Proposed", "Active", "Resolved", "Closed"},
 	} {
 		t.Run(process, func(t *testing.T) {
-			w := newWorld(t, sim.Options{Process: process, Types: []sim.WorkItemType{{Name: "Odd Job", States: []sim.State{{Name: "Idea", Category: "Proposed"}}}}})
+			w := newWorld(t, sim.Options{
+				Process: process, Types: []sim.WorkItemType{
+					{Name: "Odd Job", States: []sim.State{{Name: "Idea", Category: "Proposed"}}},
+				},
+			})
 			assert.Equal(t, want, column(t, w.get(wit("workitemtypes/task/states")).body, "value", "name"))
 			assert.Contains(t, column(t, w.get(wit("workitemtypes")).body, "value", "states", 0, "name"), "Idea")
 			assert.Equal(t, "Idea", w.item(w.addItem(sim.NewWorkItem{Type: "Odd Job"})).State)
@@ -69,7 +75,8 @@ func TestReadingWorkItems(t *testing.T) {
 		return w.send(w.Reader, "POST", wit("workitemsbatch"), fmt.Sprintf(`{"ids":[%d%s}`, id, rest))
 	}
 	assert.Equal(t, 404, batch(`,5]`).status)
-	assert.Equal(t, []any{map[string]any{"Custom.Team": "blue"}, nil}, column(t, batch(`,5],"errorPolicy":"omit","fields":["custom.team"]`).body, "value", "fields"))
+	assert.Equal(t, []any{map[string]any{"Custom.Team": "blue"}, nil},
+		column(t, batch(`,5],"errorPolicy":"omit","fields":["custom.team"]`).body, "value", "fields"))
 	assert.Equal(t, 400, batch(`],"fields":["System.Title"],"$expand":"all"`).status)
 	assert.Equal(t, 400, batch(`],"fields":["Custom.Missing"]`).status)
 	assert.Equal(t, 400, batch(strings.Repeat(",5", 200)+`],"errorPolicy":"omit"`).status)
@@ -81,11 +88,14 @@ func TestPatchingFields(t *testing.T) {
 	id, us := w.addItem(sim.NewWorkItem{Tags: []string{"Pilot"}}), w.BuildService
 	assert.Equal(t, "a; Pilot", at(t, w.patch(us, id, set("add", "System.Tags", "a")).body, "fields", "System.Tags"))
 	assert.Equal(t, "Pilot", at(t, w.patch(us, id, set("replace", "System.Tags", "PILOT")).body, "fields", "System.Tags"))
-	assert.EqualValues(t, 3, at(t, w.patch(us, id, set("add", "System.Tags", "pilot")).body, "rev"), "no change is no revision")
+	assert.EqualValues(t, 3, at(t, w.patch(us, id, set("add", "System.Tags", "pilot")).body, "rev"),
+		"no change is no revision")
 
 	for _, bad := range []string{
-		set("add", "System.Nothing", "x"), set("add", "System.State", "Doing"), set("add", "System.Title", ""), set("add", "System.AreaPath", "Nowhere"),
-		set("add", "System.ChangedBy", "Reader"), set("add", "Microsoft.VSTS.Common.Priority", "9"), set("add", "System.Tags", "twice"),
+		set("add", "System.Nothing", "x"), set("add", "System.State", "Doing"), set("add", "System.Title", ""),
+		set("add", "System.AreaPath", "Nowhere"),
+		set("add", "System.ChangedBy", "Reader"), set("add", "Microsoft.VSTS.Common.Priority", "9"),
+		set("add", "System.Tags", "twice"),
 	} {
 		assert.Equal(t, 400, w.patch(us, id, set("add", "System.Tags", "lost"), bad).status, bad)
 	}
@@ -107,19 +117,23 @@ func TestPatchingFields(t *testing.T) {
 func TestRelationsAndUpdates(t *testing.T) {
 	w := newWorld(t, sim.Options{})
 	id, us := w.addItem(sim.NewWorkItem{Tags: []string{"a"}}), w.BuildService
-	assert.Equal(t, "first", at(t, w.patch(us, id, hyperlink, set("add", "System.Tags", "b")).body, "relations", 0, "attributes", "comment"))
+	assert.Equal(t, "first",
+		at(t, w.patch(us, id, hyperlink, set("add", "System.Tags", "b")).body, "relations", 0, "attributes", "comment"))
 	assert.Contains(t, w.patch(us, id, hyperlink).body, "already exists")
 	assert.Equal(t, 400, w.patch(us, id, strings.Replace(hyperlink, "Hyperlink", "ArtifactLink", 1)).status)
 	w.patch(us, id, `{"op":"replace","path":"/relations/0/attributes/comment","value":"second"}`)
 	w.patch(us, id, `{"op":"remove","path":"/relations/0"}`)
 	assert.Equal(t, 400, w.patch(us, id, `{"op":"remove","path":"/relations/0"}`).status)
-	require.NoError(t, w.EditWorkItem(w.Reader, id, sim.WorkItemEdit{AddRelations: []sim.Relation{{Rel: "System.LinkTypes.Related", URL: w.CollectionURL()}}}))
+	require.NoError(t, w.EditWorkItem(w.Reader, id,
+		sim.WorkItemEdit{AddRelations: []sim.Relation{{Rel: "System.LinkTypes.Related", URL: w.CollectionURL()}}}))
 
 	updates := w.get(wit("workitems/", id, "/updates")).body
 	assert.Equal(t, []any{1.0, 2.0, 3.0, 4.0, 4.0}, column(t, updates, "value", "rev"))
-	assert.Equal(t, map[string]any{"oldValue": "a", "newValue": "a; b"}, at(t, updates, "value", 1, "fields", "System.Tags"))
+	assert.Equal(t, map[string]any{"oldValue": "a", "newValue": "a; b"},
+		at(t, updates, "value", 1, "fields", "System.Tags"))
 	assert.Equal(t, us.ID, at(t, updates, "value", 1, "revisedBy", "id"))
-	assert.Equal(t, at(t, updates, "value", 1, "fields", "System.ChangedDate", "newValue"), at(t, updates, "value", 0, "revisedDate"))
+	assert.Equal(t, at(t, updates, "value", 1, "fields", "System.ChangedDate", "newValue"),
+		at(t, updates, "value", 0, "revisedDate"))
 	for i, kind := range []string{"added", "updated", "removed"} {
 		assert.Equal(t, "Hyperlink", at(t, updates, "value", i+1, "relations", kind, 0, "rel"))
 	}
@@ -141,7 +155,8 @@ func TestWorkItemComments(t *testing.T) {
 	w := newWorld(t, sim.Options{})
 	id, us := w.addItem(sim.NewWorkItem{}), w.BuildService
 	comments := wit("workitems/", id, "/comments")
-	w.patch(us, id, set("add", "System.History", `<p style="color:red" onclick="x()">one<!-- mark --></p><script>x()</script><T>`))
+	w.patch(us, id, set("add", "System.History",
+		`<p style="color:red" onclick="x()">one<!-- mark --></p><script>x()</script><T>`))
 	w.send(us, "POST", comments+"?format=markdown", `{"text":"*two* <!-- mark -->"}`)
 	third, err := w.CommentOnWorkItem(w.Reader, id, "3")
 	require.NoError(t, err)

@@ -23,13 +23,15 @@ func TestRetries(t *testing.T) {
 		policy             Policy
 		wait               time.Duration
 	}{
-		"a read is repeated":           {method: "GET", status: 503, wait: 250 * time.Millisecond},
-		"a write is not":               {method: "POST", status: 503},
-		"a throttled write is":         {method: "POST", status: 429, retryAfter: "0.3", wait: 300 * time.Millisecond},
-		"an hour is too long":          {method: "GET", status: 429, retryAfter: "3600"},
-		"a conflict stands":            {method: "GET", status: 409},
-		"a redirect is not followed":   {method: "GET", status: 302},
-		"advice reads the body":        {method: "POST", status: 409, policy: Policy{Advise: byBody}, wait: 300 * time.Millisecond},
+		"a read is repeated":         {method: "GET", status: 503, wait: 250 * time.Millisecond},
+		"a write is not":             {method: "POST", status: 503},
+		"a throttled write is":       {method: "POST", status: 429, retryAfter: "0.3", wait: 300 * time.Millisecond},
+		"an hour is too long":        {method: "GET", status: 429, retryAfter: "3600"},
+		"a conflict stands":          {method: "GET", status: 409},
+		"a redirect is not followed": {method: "GET", status: 302},
+		"advice reads the body": {
+			method: "POST", status: 409, policy: Policy{Advise: byBody}, wait: 300 * time.Millisecond,
+		},
 		"advice can forbid":            {method: "GET", status: 429, policy: Policy{Advise: never}},
 		"slow attempts end the series": {method: "GET", status: 503, policy: Policy{RetryWithin: time.Nanosecond}},
 	} {

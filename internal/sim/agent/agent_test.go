@@ -57,7 +57,9 @@ func TestCheckout(t *testing.T) {
 	assert.Equal(t, "HEAD", git(plain, "rev-parse", "--abbrev-ref", "HEAD"))
 	assert.NotContains(t, git(plain, "config", "--list"), s.BuildService.Token)
 
-	full := checkout(t, s, agent.Options{Branch: "feature", FullDepth: true, PersistCredentials: true, Sparse: []string{"src"}})
+	full := checkout(t, s, agent.Options{
+		Branch: "feature", FullDepth: true, PersistCredentials: true, Sparse: []string{"src"},
+	})
 	assert.Equal(t, "2", git(full, "rev-list", "--count", "HEAD"))
 	assert.Contains(t, git(full, "ls-remote", "origin"), "refs/heads/main")
 	assert.FileExists(t, filepath.Join(full.Sources, "src", "a"))
@@ -131,7 +133,8 @@ func TestCancelAndKill(t *testing.T) {
 
 func TestJobVariables(t *testing.T) {
 	s, _ := newServer(t)
-	env, err := checkout(t, s, agent.Options{NoCheckout: true, Reason: "Schedule", JobAttempt: 2}).Environment(script(t, ""))
+	env, err := checkout(t, s, agent.Options{NoCheckout: true, Reason: "Schedule", JobAttempt: 2}).Environment(
+		script(t, ""))
 	require.NoError(t, err)
 	assert.Subset(t, env, []string{"BUILD_REASON=Schedule", "SYSTEM_STAGENAME=__default", "SYSTEM_JOBATTEMPT=2"})
 	assert.Regexp(t, `SYSTEM_JOBID=[0-9a-f-]{36} `, env)

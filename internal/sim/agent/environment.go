@@ -43,7 +43,9 @@ func variableName(name string) string {
 // machineEnv holds nothing of the caller's but its programs and the Copilot
 // CLI's unpacked files, and keeps that CLI off the network.
 func (b *Build) machineEnv() environment {
-	env := environment{"HOME": b.Home, "GIT_CONFIG_NOSYSTEM": "1", "COPILOT_AUTO_UPDATE": "false", "COPILOT_OFFLINE": "true"}
+	env := environment{
+		"HOME": b.Home, "GIT_CONFIG_NOSYSTEM": "1", "COPILOT_AUTO_UPDATE": "false", "COPILOT_OFFLINE": "true",
+	}
 	for _, name := range []string{"PATH", "COPILOT_PKG_CACHE_HOME"} {
 		if value := os.Getenv(name); value != "" {
 			env[name] = value
@@ -87,6 +89,7 @@ func (b *Build) Environment(task Task) ([]string, error) {
 
 func (b *Build) jobEnv() environment {
 	s, token := b.server, b.server.BuildService.Token
+	authorization := `{"parameters":{"AccessToken":"` + token + `"},"scheme":"OAuth"}`
 	env := environment{
 		"TF_BUILD":             "True",
 		"AGENT_TEMPDIRECTORY":  b.Temp,
@@ -95,7 +98,7 @@ func (b *Build) jobEnv() environment {
 		"AGENT_BUILDDIRECTORY": filepath.Dir(b.Sources),
 
 		"ENDPOINT_URL_SYSTEMVSSCONNECTION":                        s.CollectionURL(),
-		"ENDPOINT_AUTH_SYSTEMVSSCONNECTION":                       `{"parameters":{"AccessToken":"` + token + `"},"scheme":"OAuth"}`,
+		"ENDPOINT_AUTH_SYSTEMVSSCONNECTION":                       authorization,
 		"ENDPOINT_AUTH_SCHEME_SYSTEMVSSCONNECTION":                "OAuth",
 		"ENDPOINT_AUTH_PARAMETER_SYSTEMVSSCONNECTION_ACCESSTOKEN": token,
 

@@ -69,7 +69,8 @@ func (o *Outcome) readLine(line string) {
 	c, ok := parseCommand(line)
 	if !ok {
 		if strings.Contains(line, "##vso") {
-			o.Warnings = append(o.Warnings, fmt.Sprintf("'%s' contains logging command keyword '##vso', but it's not a legal command.", line))
+			o.Warnings = append(o.Warnings,
+				fmt.Sprintf("'%s' contains logging command keyword '##vso', but it's not a legal command.", line))
 		}
 		return
 	}
@@ -92,7 +93,8 @@ func (o *Outcome) readLine(line string) {
 		} else if c.Name == "task.addattachment" && (c.Properties["type"] == "" || c.Properties["name"] == "") {
 			o.reject(c, "type and name are required")
 		} else {
-			o.Attachments = append(o.Attachments, Attachment{Command: c.Name, Name: c.Properties["artifactname"] + c.Properties["name"], Path: c.Data})
+			o.Attachments = append(o.Attachments,
+				Attachment{Command: c.Name, Name: c.Properties["artifactname"] + c.Properties["name"], Path: c.Data})
 		}
 	}
 }

@@ -37,8 +37,10 @@ type request struct {
 func commentRequests(s *sim.Server) []request {
 	return []request{
 		{
-			by:     s.Contributor,
-			thread: sim.NewThread{Text: "AI: throw a RangeError when percent is outside 0 to 100", File: "src/discount.js", Line: 2},
+			by: s.Contributor,
+			thread: sim.NewThread{
+				Text: "AI: throw a RangeError when percent is outside 0 to 100", File: "src/discount.js", Line: 2,
+			},
 			script: []model.Step{
 				model.View("src/discount.js"),
 				model.Edit("src/discount.js", "  return price", rangeCheck+"  return price"),
@@ -80,7 +82,8 @@ func playComments(ctx context.Context, st *stage) error {
 			st.model.On(strings.TrimPrefix(r.thread.Text, "AI: "), r.script...)
 		}
 	}
-	if err := st.printThreads(fmt.Sprintf("Pull request %d. The Contributor may push; the Reader may not", pull), pull); err != nil {
+	title := fmt.Sprintf("Pull request %d. The Contributor may push; the Reader may not", pull)
+	if err := st.printThreads(title, pull); err != nil {
 		return err
 	}
 
@@ -95,7 +98,8 @@ func playComments(ctx context.Context, st *stage) error {
 
 	fmt.Println("\nThe push starts another build, which must find nothing left to do.")
 	writes := len(s.Writes())
-	return errors.Join(st.build(ctx, "ADOCodingAgent", pull, nil), expect(len(s.Writes()) == writes, "the second build to write nothing"))
+	return errors.Join(st.build(ctx, "ADOCodingAgent", pull, nil),
+		expect(len(s.Writes()) == writes, "the second build to write nothing"))
 }
 
 func openDiscountPull(s *sim.Server) (int, error) {
@@ -105,7 +109,9 @@ func openDiscountPull(s *sim.Server) (int, error) {
 	if err = errors.Join(err, s.CreateBranch(s.Contributor, discountBranch, "main")); err != nil {
 		return 0, err
 	}
-	change := sim.Change{Branch: discountBranch, Message: "Add discounts", Files: map[string]string{"src/discount.js": discountSource}}
+	change := sim.Change{
+		Branch: discountBranch, Message: "Add discounts", Files: map[string]string{"src/discount.js": discountSource},
+	}
 	if _, err := s.Commit(s.Contributor, change); err != nil {
 		return 0, err
 	}
@@ -132,9 +138,11 @@ func checkReplies(s *sim.Server, pull int, requests []request) error {
 			return err
 		}
 		where := fmt.Sprintf(" in thread %d", r.id)
-		problems = append(problems, expect(len(thread.Comments) == 2 && thread.Last().Author == s.BuildService, "one reply"+where))
+		problems = append(problems,
+			expect(len(thread.Comments) == 2 && thread.Last().Author == s.BuildService, "one reply"+where))
 		if r.script == nil {
-			problems = append(problems, expect(strings.Contains(thread.Last().Content, "allowedUsers"), "a refusal that names allowedUsers"+where))
+			problems = append(problems,
+				expect(strings.Contains(thread.Last().Content, "allowedUsers"), "a refusal that names allowedUsers"+where))
 		} else {
 			problems = append(problems, expect(thread.Status == "closed" || thread.Status == "fixed", "a closed status"+where))
 		}

@@ -11,13 +11,16 @@ import (
 )
 
 const (
-	reviewWithFinding = `{"summary":"Adds applyDiscount, which takes a percentage off a price. The percentage is not checked.","findings":[{
+	reviewWithFinding = `{
+"summary":"Adds applyDiscount, which takes a percentage off a price. The percentage is not checked.",
+"findings":[{
 "file":"src/discount.js","line":2,"endLine":2,"severity":"high","title":"A percentage above 100 gives a negative price",
 "snippet":"return price - (price * percent) / 100;",
 "body":"With ` + "`percent`" + ` at 150, a price of 40 becomes -20, and the shop pays the customer.",
 "suggestion":"  return price - (price * Math.min(Math.max(percent, 0), 100)) / 100;"}]}`
-	reviewWithoutFinding = `{"summary":"Adds applyDiscount, which takes a percentage between 0 and 100 off a price.","findings":[]}`
-	clampedSource        = `export function applyDiscount(price, percent) {
+	reviewWithoutFinding = `{"summary":"Adds applyDiscount, which takes a percentage between 0 and 100 off a price.",
+"findings":[]}`
+	clampedSource = `export function applyDiscount(price, percent) {
   return price - (price * Math.min(Math.max(percent, 0), 100)) / 100;
 }
 `
@@ -36,17 +39,21 @@ func playReview(ctx context.Context, st *stage) error {
 	}
 	st.model.On("<change>", model.Say(reviewWithFinding))
 	st.model.On("<candidate", model.Say(`{"confirmed":[0]}`))
-	if err := errors.Join(st.build(ctx, taskName, pull, inputs), st.printThreads("The review", pull), checkFinding(st, pull, "active")); err != nil {
+	if err := errors.Join(st.build(ctx, taskName, pull, inputs), st.printThreads("The review", pull),
+		checkFinding(st, pull, "active")); err != nil {
 		return err
 	}
 
 	heading("The Contributor pushes a fix")
-	fix := sim.Change{Branch: discountBranch, Message: "Clamp the percentage", Files: map[string]string{"src/discount.js": clampedSource}}
+	fix := sim.Change{
+		Branch: discountBranch, Message: "Clamp the percentage", Files: map[string]string{"src/discount.js": clampedSource},
+	}
 	if _, err := s.Commit(s.Contributor, fix); err != nil {
 		return err
 	}
 	st.model.On("<change>", model.Say(reviewWithoutFinding))
-	return errors.Join(st.build(ctx, taskName, pull, inputs), st.printThreads("The same threads afterwards", pull), checkFinding(st, pull, "fixed"))
+	return errors.Join(st.build(ctx, taskName, pull, inputs), st.printThreads("The same threads afterwards", pull),
+		checkFinding(st, pull, "fixed"))
 }
 
 // checkFinding asks nothing of a real model, whose findings are its own.
@@ -55,5 +62,6 @@ func checkFinding(st *stage, pull int, status string) error {
 	threads = slices.DeleteFunc(threads, func(t sim.Thread) bool {
 		return t.Context == nil || !strings.HasSuffix(t.Context.FilePath, "discount.js")
 	})
-	return errors.Join(err, expect(!st.scripted() || len(threads) == 1 && threads[0].Status == status, "one finding, "+status))
+	asScripted := len(threads) == 1 && threads[0].Status == status
+	return errors.Join(err, expect(!st.scripted() || asScripted, "one finding, "+status))
 }

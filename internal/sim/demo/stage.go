@@ -50,7 +50,8 @@ func (st *stage) scripted() bool { return len(st.provider) == 0 }
 // and demands success.
 func (st *stage) build(ctx context.Context, taskName string, pull int, inputs map[string]string) error {
 	st.builds++
-	b, err := agent.Checkout(ctx, st.server, filepath.Join(st.dir, strconv.Itoa(st.builds)), agent.Options{PullRequest: pull, BuildID: st.builds})
+	b, err := agent.Checkout(ctx, st.server, filepath.Join(st.dir, strconv.Itoa(st.builds)),
+		agent.Options{PullRequest: pull, BuildID: st.builds})
 	if err != nil {
 		return err
 	}
@@ -76,7 +77,8 @@ func (st *stage) build(ctx context.Context, taskName string, pull int, inputs ma
 	printLog(outcome)
 	return errors.Join(
 		expect(outcome.Result == agent.Succeeded, "the build to succeed, but its result is "+outcome.Result),
-		expect(len(st.server.Unknown()) == 0, fmt.Sprint("only calls that the simulator knows, but got ", st.server.Unknown())),
+		expect(len(st.server.Unknown()) == 0,
+			fmt.Sprint("only calls that the simulator knows, but got ", st.server.Unknown())),
 		expect(len(st.model.Errors()) == 0, fmt.Sprint("only scripted prompts, but got ", st.model.Errors())),
 	)
 }

@@ -150,7 +150,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	switch step, found := stepFor(matched.steps, turn); {
 	case !found:
-		s.refuse(w, http.StatusBadRequest, fmt.Sprintf("the script for %q has no step for turn %d; end it with Say", matched.match, turn.Index))
+		s.refuse(w, http.StatusBadRequest,
+			fmt.Sprintf("the script for %q has no step for turn %d; end it with Say", matched.match, turn.Index))
 	case step.hang:
 		<-r.Context().Done()
 	case step.status != 0:

@@ -30,7 +30,8 @@ func TestMatchingAndRefusals(t *testing.T) {
 	s := start(t)
 	ask := func(key, prompt string) string {
 		body := fmt.Sprintf(`{"messages":[{"role":"user","content":[{"type":"text","text":%q}]}]}`, prompt)
-		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/v1/chat/completions", strings.NewReader(body))
+		r, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+"/v1/chat/completions",
+			strings.NewReader(body))
 		require.NoError(t, err)
 		r.Header.Set("Authorization", "Bearer "+key)
 		response, err := http.DefaultClient.Do(r)
@@ -62,7 +63,8 @@ func TestDrivesTheCopilotCLI(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), "copilot", "--allow-all-tools", "-s", "--stream", stream)
 			cmd.Dir, cmd.Stdin = dir, strings.NewReader("<request>greet</request>")
 			cmd.Env = []string{
-				"PATH=" + os.Getenv("PATH"), "HOME=" + home, "COPILOT_PKG_CACHE_HOME=" + cmp.Or(os.Getenv("COPILOT_PKG_CACHE_HOME"), home),
+				"PATH=" + os.Getenv("PATH"), "HOME=" + home,
+				"COPILOT_PKG_CACHE_HOME=" + cmp.Or(os.Getenv("COPILOT_PKG_CACHE_HOME"), home),
 				"COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=" + model.Name,
 				"COPILOT_PROVIDER_BASE_URL=" + s.URL + "/v1", "COPILOT_PROVIDER_API_KEY=" + s.Key,
 			}

@@ -108,7 +108,9 @@ func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 	answer, finish := message{Role: "assistant", Content: &step.text}, "stop"
 	if step.tool != "" {
 		answer.Content, finish = nil, "tool_calls"
-		answer.ToolCalls = []toolCall{{ID: fmt.Sprintf("call_%d", turn.Index), Type: "function", Function: function{step.tool, step.arguments}}}
+		answer.ToolCalls = []toolCall{
+			{ID: fmt.Sprintf("call_%d", turn.Index), Type: "function", Function: function{step.tool, step.arguments}},
+		}
 	}
 	if step.cutOff {
 		finish = "length"
@@ -117,7 +119,9 @@ func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 	in, out := len(turn.Body)/bytesPerToken, len(step.text+step.arguments)/bytesPerToken+1
 	used := &usage{in, out, in + out}
 	encode := func(object string, c choice, u *usage) []byte {
-		data, _ := json.Marshal(completion{fmt.Sprintf("chatcmpl-%d", turn.Index), object, time.Now().Unix(), turn.Model, []choice{c}, u})
+		data, _ := json.Marshal(completion{
+			fmt.Sprintf("chatcmpl-%d", turn.Index), object, time.Now().Unix(), turn.Model, []choice{c}, u,
+		})
 		return data
 	}
 	if !stream {

@@ -58,7 +58,8 @@ func (e *exchange) anthropicProblem(request *anthropicRequest) string {
 	if err := e.decode(request); err != nil {
 		return err.Error() + ": Extra inputs are not permitted"
 	}
-	e.call.System, e.call.Temperature, e.call.MaxTokens, e.call.Schema = request.System, request.Temperature, request.MaxTokens, request.OutputConfig.Format.Schema
+	e.call.System, e.call.Schema = request.System, request.OutputConfig.Format.Schema
+	e.call.Temperature, e.call.MaxTokens = request.Temperature, request.MaxTokens
 	for _, message := range request.Messages {
 		if message.Role == "assistant" && (len(message.Content) == 0 || message.Content[0].Signature != signature) {
 			return "messages.1.content.0: Invalid `signature` in `thinking` block"
@@ -127,7 +128,10 @@ func serveAnthropic(e *exchange) {
 		content = append(content, object{"type": "text", "text": reply.Text})
 	}
 	for i, call := range reply.ToolCalls {
-		content, stop = append(content, object{"type": "tool_use", "id": e.callID(i), "name": call.Name, "input": json.RawMessage(call.Arguments)}), "tool_use"
+		stop = "tool_use"
+		content = append(content, object{
+			"type": "tool_use", "id": e.callID(i), "name": call.Name, "input": json.RawMessage(call.Arguments),
+		})
 	}
 	cached := 0
 	if request.CacheControl.Type == "ephemeral" {
@@ -135,5 +139,7 @@ func serveAnthropic(e *exchange) {
 	}
 	e.send(200, object{"type": "message", "role": "assistant", "content": content,
 		"stop_reason": cmp.Or(map[Fault]string{Refusal: "refusal", CutOff: "max_tokens"}[reply.Fault], stop),
-		"usage":       object{"input_tokens": e.inputTokens() - cached, "cache_read_input_tokens": cached, "output_tokens": reply.outputTokens()}})
+		"usage": object{
+			"input_tokens": e.inputTokens() - cached, "cache_read_input_tokens": cached, "output_tokens": reply.outputTokens(),
+		}})
 }

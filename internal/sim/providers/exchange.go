@@ -112,12 +112,14 @@ func schemaProblem(raw json.RawMessage, closed, allRequired bool, banned ...stri
 	}
 	for queue := []schemaNode{root}; len(queue) > 0; queue = queue[1:] {
 		node := queue[0]
-		if closed && bytes.Contains(node.Type, []byte("object")) && (node.AdditionalProperties == nil || *node.AdditionalProperties) {
+		allowsMore := node.AdditionalProperties == nil || *node.AdditionalProperties
+		if closed && allowsMore && bytes.Contains(node.Type, []byte("object")) {
 			return "'additionalProperties' is required to be supplied and to be false"
 		}
 		for name, property := range node.Properties {
 			if allRequired && !slices.Contains(node.Required, name) {
-				return "'required' is required to be supplied and to be an array including every key in properties. Missing '" + name + "'"
+				return "'required' is required to be supplied and to be an array including every key in properties. " +
+					"Missing '" + name + "'"
 			}
 			queue = append(queue, property)
 		}

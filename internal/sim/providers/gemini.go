@@ -40,7 +40,8 @@ type geminiRequest struct {
 }
 
 func serveToken(e *exchange) {
-	if form, _ := url.ParseQuery(string(e.body)); form.Get("grant_type") != "refresh_token" || form.Get("refresh_token") != "refresh" {
+	form, _ := url.ParseQuery(string(e.body))
+	if form.Get("grant_type") != "refresh_token" || form.Get("refresh_token") != "refresh" {
 		e.send(400, object{"error": "invalid_grant", "error_description": "Bad Request"})
 		return
 	}
@@ -62,12 +63,18 @@ func (e *exchange) geminiFault(fault Fault) bool {
 		e.geminiError(400, "INVALID_ARGUMENT", "API key not valid. Please pass a valid API key.",
 			object{"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "API_KEY_INVALID"})
 	case fault == UnknownModel:
-		e.geminiError(404, "NOT_FOUND", "The model is not found for API version v1beta, or is not supported for generateContent.")
+		e.geminiError(404, "NOT_FOUND",
+			"The model is not found for API version v1beta, or is not supported for generateContent.")
 	case fault == RateLimit, fault == NoQuota:
-		e.geminiError(429, "RESOURCE_EXHAUSTED", "You exceeded your current quota, please check your plan and billing details.",
-			object{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": map[Fault]string{RateLimit: "0.3s", NoQuota: "28800s"}[fault]})
+		e.geminiError(429, "RESOURCE_EXHAUSTED",
+			"You exceeded your current quota, please check your plan and billing details.",
+			object{
+				"@type":      "type.googleapis.com/google.rpc.RetryInfo",
+				"retryDelay": map[Fault]string{RateLimit: "0.3s", NoQuota: "28800s"}[fault],
+			})
 	case fault == Overflow:
-		e.geminiError(400, "INVALID_ARGUMENT", "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).")
+		e.geminiError(400, "INVALID_ARGUMENT",
+			"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).")
 	default:
 		return false
 	}
@@ -108,12 +115,14 @@ func (e *exchange) geminiProblem() string {
 	}
 	config, tools := request.GenerationConfig, len(request.Tools) > 0
 	asJSON := config.ResponseMIMEType == "application/json"
-	e.call.Temperature, e.call.MaxTokens, e.call.Schema = config.Temperature, config.MaxOutputTokens, config.ResponseJSONSchema
+	e.call.Temperature, e.call.MaxTokens = config.Temperature, config.MaxOutputTokens
+	e.call.Schema = config.ResponseJSONSchema
 	e.call.JSONMode = asJSON && e.call.Schema == nil
 	unfit := schemaProblem(e.call.Schema, false, false, "pattern", "const")
 	switch {
 	case len(e.open) > 0:
-		return "Please ensure that the number of function response parts is equal to the number of function call parts of the function call turn."
+		return "Please ensure that the number of function response parts is equal to the number of " +
+			"function call parts of the function call turn."
 	case e.NoTemperature && config.Temperature != nil:
 		return "temperature is not supported for this model."
 	case e.NoTools && tools:
@@ -161,11 +170,21 @@ func serveGemini(e *exchange) {
 			parts[len(parts)-1]["thoughtSignature"] = signature
 		}
 	}
-	body := object{"usageMetadata": object{"promptTokenCount": e.inputTokens(), "candidatesTokenCount": reply.outputTokens() - ReasoningTokens, "thoughtsTokenCount": ReasoningTokens}}
+	body := object{
+		"usageMetadata": object{
+			"promptTokenCount": e.inputTokens(), "candidatesTokenCount": reply.outputTokens() - ReasoningTokens,
+			"thoughtsTokenCount": ReasoningTokens,
+		},
+	}
 	if reply.Fault == Refusal {
 		body["promptFeedback"] = object{"blockReason": "PROHIBITED_CONTENT"}
 	} else {
-		body["candidates"] = []object{{"content": object{"role": "model", "parts": parts}, "finishReason": cmp.Or(map[Fault]string{CutOff: "MAX_TOKENS"}[reply.Fault], "STOP")}}
+		body["candidates"] = []object{
+			{
+				"content":      object{"role": "model", "parts": parts},
+				"finishReason": cmp.Or(map[Fault]string{CutOff: "MAX_TOKENS"}[reply.Fault], "STOP"),
+			},
+		}
 	}
 	e.send(200, body)
 }

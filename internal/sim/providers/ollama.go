@@ -130,6 +130,9 @@ func serveOllama(e *exchange) {
 		calls = append(calls, object{"function": object{"name": call.Name, "arguments": json.RawMessage(call.Arguments)}})
 		message["tool_calls"] = calls
 	}
-	e.send(200, object{"model": Model, "message": message, "done": true, "done_reason": cmp.Or(map[Fault]string{CutOff: "length"}[reply.Fault], "stop"),
-		"prompt_eval_count": e.inputTokens(), "eval_count": reply.outputTokens()})
+	e.send(200, object{
+		"model": Model, "message": message, "done": true,
+		"done_reason":       cmp.Or(map[Fault]string{CutOff: "length"}[reply.Fault], "stop"),
+		"prompt_eval_count": e.inputTokens(), "eval_count": reply.outputTokens(),
+	})
 }

@@ -23,7 +23,9 @@ func (e *exchange) openAIError(status int, code, message string) {
 		e.send(status, object{"error": "Bad Request"})
 		return
 	}
-	e.send(status, object{"error": object{"message": message, "type": "invalid_request_error", "param": nil, "code": code}})
+	e.send(status, object{
+		"error": object{"message": message, "type": "invalid_request_error", "param": nil, "code": code},
+	})
 }
 
 // openAIFault reports whether the fault was sent as an error response.
@@ -34,20 +36,24 @@ func (e *exchange) openAIFault(fault Fault) bool {
 		e.openAIError(401, "401", "Access denied due to invalid subscription key or wrong API endpoint.")
 	case fault == BadKey:
 		key := strings.TrimPrefix(e.r.Header.Get("Authorization"), "Bearer ")
-		e.openAIError(401, "invalid_api_key", "Incorrect API key provided: "+key[:min(8, len(key))]+"************"+key[max(0, len(key)-4):]+".")
+		e.openAIError(401, "invalid_api_key",
+			"Incorrect API key provided: "+key[:min(8, len(key))]+"************"+key[max(0, len(key)-4):]+".")
 	case fault == UnknownModel && azure:
 		e.openAIError(404, "DeploymentNotFound", "The API deployment for this resource does not exist.")
 	case fault == UnknownModel:
 		e.openAIError(404, "model_not_found", "The model does not exist or you do not have access to it.")
 	case fault == NoQuota:
-		e.openAIError(429, "insufficient_quota", "You exceeded your current quota, please check your plan and billing details.")
+		e.openAIError(429, "insufficient_quota",
+			"You exceeded your current quota, please check your plan and billing details.")
 	case fault == RateLimit:
 		e.w.Header().Set("Retry-After-Ms", "300")
 		e.openAIError(429, "rate_limit_exceeded", "Rate limit reached on tokens per min (TPM). Please try again in 300ms.")
 	case fault == Overflow:
-		e.openAIError(400, "context_length_exceeded", "This model's maximum context length is 128000 tokens. Please reduce the length of the messages.")
+		e.openAIError(400, "context_length_exceeded",
+			"This model's maximum context length is 128000 tokens. Please reduce the length of the messages.")
 	case fault == Refusal && azure:
-		e.openAIError(400, "content_filter", "The response was filtered due to the prompt triggering Azure OpenAI's content management policy.")
+		e.openAIError(400, "content_filter",
+			"The response was filtered due to the prompt triggering Azure OpenAI's content management policy.")
 	default:
 		return false
 	}
@@ -73,7 +79,9 @@ func (e *exchange) openAIAdmits(into any, model *string) bool {
 }
 
 // openAIAsk makes the checks that both routes share, and asks the model unless one fails.
-func (e *exchange) openAIAsk(problem, parameter string, format openAIFormat, toolChoice string, turns any) (Reply, bool) {
+func (e *exchange) openAIAsk(
+	problem, parameter string, format openAIFormat, toolChoice string, turns any,
+) (Reply, bool) {
 	e.call.Schema, e.call.JSONMode = format.Schema, format.Type == "json_object"
 	tools, formatted := len(e.call.Tools) > 0, e.call.JSONMode || format.Schema != nil
 	input, _ := json.Marshal(turns)
@@ -177,10 +185,15 @@ func serveResponses(e *exchange) {
 		part = object{"type": "refusal", "refusal": "I can't help with that."}
 	}
 	if reply.Text != "" || len(reply.ToolCalls) == 0 {
-		output = append(output, object{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": []object{part}})
+		output = append(output, object{
+			"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": []object{part},
+		})
 	}
 	for i, call := range reply.ToolCalls {
-		output = append(output, object{"type": "function_call", "id": "fc_" + e.callID(i), "call_id": e.callID(i), "name": call.Name, "arguments": call.Arguments, "status": "completed"})
+		output = append(output, object{
+			"type": "function_call", "id": "fc_" + e.callID(i), "call_id": e.callID(i), "name": call.Name,
+			"arguments": call.Arguments, "status": "completed",
+		})
 	}
 	body := object{"object": "response", "status": "completed", "error": nil, "incomplete_details": nil, "output": output,
 		"usage": object{"input_tokens": e.inputTokens(), "output_tokens": reply.outputTokens()}}
@@ -214,7 +227,9 @@ func serveChat(e *exchange) {
 		MaxTokens           int    `json:"max_tokens"`
 		MaxCompletionTokens int    `json:"max_completion_tokens"`
 	}
-	if version := e.r.URL.Query().Get("api-version"); e.server.provider == "azure" && (version == "" || e.OnlyAPIVersion != "" && version != e.OnlyAPIVersion) {
+	version := e.r.URL.Query().Get("api-version")
+	stoppedByGateway := e.OnlyAPIVersion != "" && version != e.OnlyAPIVersion
+	if e.server.provider == "azure" && (version == "" || stoppedByGateway) {
 		e.openAIError(404, "404", "Resource not found")
 		return
 	}
@@ -228,7 +243,7 @@ func serveChat(e *exchange) {
 	} else if e.NoMaxCompletionTokens && request.MaxCompletionTokens > 0 {
 		problem = "Unrecognized request argument supplied: max_completion_tokens"
 	}
-	if version := e.r.URL.Query().Get("api-version"); version != "" && version < "2024-08-01" && request.Format.Type == "json_schema" {
+	if version != "" && version < "2024-08-01" && request.Format.Type == "json_schema" {
 		problem = "response_format value as json_schema is enabled only for api versions 2024-08-01-preview and later"
 	}
 	for _, message := range request.Messages {
@@ -251,7 +266,9 @@ func serveChat(e *exchange) {
 	message, finish := object{"role": "assistant", "content": reply.Text, "refusal": nil}, "stop"
 	var calls []object
 	for i, call := range reply.ToolCalls {
-		calls = append(calls, object{"id": e.callID(i), "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
+		calls = append(calls, object{
+			"id": e.callID(i), "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments},
+		})
 		message["tool_calls"], message["content"], finish = calls, nil, "tool_calls"
 	}
 	switch reply.Fault {
@@ -260,6 +277,11 @@ func serveChat(e *exchange) {
 	case CutOff:
 		finish = "length"
 	}
-	e.send(200, object{"object": "chat.completion", "choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
-		"usage": object{"prompt_tokens": e.inputTokens(), "completion_tokens": reply.outputTokens(), "total_tokens": e.inputTokens() + reply.outputTokens()}})
+	e.send(200, object{
+		"object": "chat.completion", "choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
+		"usage": object{
+			"prompt_tokens": e.inputTokens(), "completion_tokens": reply.outputTokens(),
+			"total_tokens": e.inputTokens() + reply.outputTokens(),
+		},
+	})
 }

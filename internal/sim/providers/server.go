@@ -147,7 +147,8 @@ func (s *Server) writeCredentials() (err error) {
 		return err
 	}
 	return os.WriteFile(filepath.Join(s.directory, "credentials.json"), fmt.Appendf(nil,
-		`{"type":"authorized_user","client_id":"client","client_secret":"secret","refresh_token":"refresh","token_uri":%q}`, s.URL+"/token"), 0o600)
+		`{"type":"authorized_user","client_id":"client","client_secret":"secret","refresh_token":"refresh","token_uri":%q}`,
+		s.URL+"/token"), 0o600)
 }
 
 // Close may be called more than once.
@@ -183,7 +184,9 @@ func (s *Server) Env() map[string]string {
 	case "google":
 		return map[string]string{"GOOGLE_GEMINI_BASE_URL": s.URL}
 	case "vertexai":
-		return map[string]string{"GOOGLE_VERTEX_BASE_URL": s.URL, "GOOGLE_APPLICATION_CREDENTIALS": filepath.Join(s.directory, "credentials.json")}
+		return map[string]string{
+			"GOOGLE_VERTEX_BASE_URL": s.URL, "GOOGLE_APPLICATION_CREDENTIALS": filepath.Join(s.directory, "credentials.json"),
+		}
 	}
 	return map[string]string{}
 }
