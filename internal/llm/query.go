@@ -42,7 +42,7 @@ func (c *client) query(state *conversation, dropped feature) query {
 	grammar := selfHosted(c.model)
 	switch {
 	case q.mayCall() && (grammar || !q.may(useSchemaWithTools)):
-	// The format is asked for in words alone.
+		// The format is asked for in words alone.
 	case q.may(useSchema):
 		q.schema = state.Schema
 	default:
