@@ -53,6 +53,8 @@ const (
 	readWorkItems
 	writeWorkItems
 	queueBuilds
+	readBuilds
+	readTests
 )
 
 func (a access) remedy(personal bool) string {
@@ -65,6 +67,8 @@ func (a access) remedy(personal bool) string {
 			"Work Items (Read & write)",
 		},
 		queueBuilds: {`"View builds" and "Queue builds" on the pipeline`, "Build (Read & execute)"},
+		readBuilds:  {`"View builds" on the pipeline`, "Build (Read)"},
+		readTests:   {`"View test runs" on the project`, "Test Management (Read)"},
 	}[a]
 	if personal {
 		return fmt.Sprintf("the personal access token needs the scope %s, and its owner %s", needs.scope, needs.permission)

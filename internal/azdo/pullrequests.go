@@ -27,6 +27,7 @@ type PullRequest struct {
 	Author             Identity
 	Status             string
 	SourceBranch       string
+	TargetBranch       string
 	SourceCommit       string
 	IsDraft, FromFork  bool
 	HasConflicts       bool
@@ -45,6 +46,7 @@ func (c *Client) pullRequest(p git.GitPullRequest) PullRequest {
 		Author:       identity(p.CreatedBy),
 		Status:       string(value(p.Status)),
 		SourceBranch: value(p.SourceRefName),
+		TargetBranch: value(p.TargetRefName),
 		SourceCommit: value(value(p.LastMergeSourceCommit).CommitId),
 		HasConflicts: value(p.MergeStatus) == git.PullRequestAsyncStatusValues.Conflicts,
 		Created:      value(p.CreationDate).Time,

@@ -135,15 +135,21 @@ func challenge(w http.ResponseWriter, c *call) {
 // created is an answer with status 201.
 type created struct{ body any }
 
+// rawAnswer writes an answer that is not JSON.
+type rawAnswer func(http.ResponseWriter)
+
 func (s *Server) serveREST(w http.ResponseWriter, c *call) {
 	if f := s.admit(c); f != nil {
 		f.write(w)
 		return
 	}
 	answer, f := c.route.handle(s, c)
+	send, isRaw := answer.(rawAnswer)
 	switch made, isNew := answer.(created); {
 	case f != nil:
 		f.write(w)
+	case isRaw:
+		send(w)
 	case isNew:
 		writeJSON(w, http.StatusCreated, "", made.body)
 	case answer == nil:

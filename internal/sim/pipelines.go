@@ -257,6 +257,7 @@ type buildJSON struct {
 	FinishTime         time.Time           `json:"finishTime,omitzero"`
 	TemplateParameters map[string]string   `json:"templateParameters,omitempty"`
 	Links              map[string]linkJSON `json:"_links"`
+	ValidationResults  []validationJSON    `json:"validationResults"`
 }
 
 func (s *Server) getBuild(c *call) (any, *fault) {
@@ -266,7 +267,10 @@ func (s *Server) getBuild(c *call) (any, *fault) {
 	if f != nil {
 		return nil, f
 	}
-	run := s.runJSON(*r)
-	return buildJSON{r.ID, run.Name, run.Pipeline, r.Status, r.Result, "manual", r.Ref, s.identityJSON(r.QueuedBy),
-		r.Queued, r.Started, r.Finished, r.Parameters, run.Links}, nil
+	run, built, reason := s.runJSON(*r), s.builtBy(r.ID), "manual"
+	if built.policy != 0 {
+		reason = "pullRequest"
+	}
+	return buildJSON{r.ID, run.Name, run.Pipeline, r.Status, r.Result, reason, r.Ref, s.identityJSON(r.QueuedBy),
+		r.Queued, r.Started, r.Finished, r.Parameters, run.Links, built.validationResults()}, nil
 }

@@ -59,7 +59,7 @@ type route struct {
 }
 
 func resources() []resource {
-	return slices.Concat(reposResources(), boardsResources(), pipelinesResources(), securityResources())
+	return slices.Concat(reposResources(), boardsResources(), pipelinesResources(), buildResources(), securityResources())
 }
 
 func reposResources() []resource {

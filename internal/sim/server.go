@@ -73,6 +73,8 @@ type Server struct {
 	tags           map[string]string // by their lower case
 	pipelines      []pipeline
 	runs           []Run
+	buildPolicies  []buildPolicy
+	policyBuilds   []*policyBuild
 	items          []*item
 	lastThreadID   int
 	lastTime       time.Time

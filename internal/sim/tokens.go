@@ -19,6 +19,7 @@ const (
 	ScopeWorkWrite    Scope = "vso.work_write"
 	ScopeBuild        Scope = "vso.build"
 	ScopeBuildExecute Scope = "vso.build_execute"
+	ScopeTest         Scope = "vso.test"
 )
 
 // NewPAT returns the identity with a further token, good only for the scopes.
@@ -54,7 +55,9 @@ func scopesFor(c *call) []Scope {
 		return []Scope{ScopeCodeWrite, ScopeCodeStatus}
 	case c.Op == OpListStatuses:
 		return []Scope{ScopeCode, ScopeCodeWrite, ScopeCodeStatus}
-	case area == "git" || c.gitPath != "":
+	case area == "test":
+		return []Scope{ScopeTest}
+	case area == "git" || area == "policy" || c.gitPath != "":
 		read, write = ScopeCode, ScopeCodeWrite
 	case area == "wit":
 		read, write = ScopeWork, ScopeWorkWrite
