@@ -107,7 +107,7 @@ func (o *output) finish() {
 	// A background process would die on writing to a pipe without a reader, so start a reader that outlives us.
 	drain := drainCommand()
 	drain.Stdin = o.readEnd
-	if drain.Start() == nil {
+	if start(drain, 0) == nil {
 		go func() { _ = drain.Wait() }()
 	}
 }

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -11,8 +12,8 @@ const zombie = 5 // SZOMB in sys/proc.h
 
 func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
-// stampProcess does nothing: macOS cannot read another process's limits.
-func stampProcess(int) uint64 { return 0 }
+// start gives no stamp, since macOS cannot read another process's limits.
+func start(cmd *exec.Cmd, _ uint64) error { return cmd.Start() }
 
 func (t *tree) tagged(pid int) bool {
 	argsAndEnvironment, _ := unix.SysctlRaw("kern.procargs2", pid)

@@ -2,10 +2,11 @@ package proc
 
 import (
 	"bytes"
-	"math/rand/v2"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -41,15 +42,21 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGTERM}
 }
 
-// stampProcess puts a random number in the file lock limit, which is inherited
-// but no longer enforced. It finds daemons that clear or overwrite their
-// environment. It returns 0 where the limit cannot be set.
-func stampProcess(pid int) uint64 {
-	stamp := 1<<62 | rand.Uint64()>>2
-	if unix.Prlimit(pid, unix.RLIMIT_LOCKS, &unix.Rlimit{Cur: stamp, Max: unix.RLIM_INFINITY}, nil) != nil {
-		return 0
+// starting guards this process's file lock limit, which the next child inherits.
+var starting sync.Mutex //nolint:gochecknoglobals // The limit is the whole process's.
+
+// start gives a child a stamp, unless that is zero. The stamp is its file lock limit, which is inherited but no longer
+// enforced, and so finds daemons that clear or overwrite their environment. The child must be born with it, since it
+// may fork at once.
+func start(cmd *exec.Cmd, stamp uint64) error {
+	starting.Lock()
+	defer starting.Unlock()
+	var before unix.Rlimit
+	limit := unix.Rlimit{Cur: stamp, Max: unix.RLIM_INFINITY}
+	if stamp != 0 && unix.Prlimit(0, unix.RLIMIT_LOCKS, &limit, &before) == nil {
+		defer func() { _ = unix.Setrlimit(unix.RLIMIT_LOCKS, &before) }() // It was valid a moment ago.
 	}
-	return stamp
+	return cmd.Start()
 }
 
 func (t *tree) tagged(pid int) bool {

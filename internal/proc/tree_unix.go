@@ -4,6 +4,7 @@ package proc
 
 import (
 	"crypto/rand"
+	mathrand "math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
@@ -21,7 +22,7 @@ const (
 type tree struct {
 	leader int    // zero once its id may be another process's
 	tag    string // an environment entry
-	stamp  uint64 // see stampProcess
+	stamp  uint64 // see start
 	// known are members that may have lost their tag.
 	known []identity
 	// includesOlder is set when the members may be older than this process.
@@ -40,14 +41,13 @@ type identity struct {
 }
 
 func startTree(cmd *exec.Cmd, _ bool) (*tree, error) {
-	t := &tree{tag: "ADOAGENT_RUN_" + rand.Text() + "=1"}
+	t := &tree{tag: "ADOAGENT_RUN_" + rand.Text() + "=1", stamp: 1<<62 | mathrand.Uint64()>>2}
 	cmd.Env = append(cmd.Env, t.tag)
 	cmd.SysProcAttr = childAttributes()
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd, t.stamp); err != nil {
 		return nil, err
 	}
 	t.leader = cmd.Process.Pid
-	t.stamp = stampProcess(t.leader)
 	return t, nil
 }
 

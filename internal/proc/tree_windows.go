@@ -88,6 +88,9 @@ func (t *tree) end() {
 
 func exitCode(exit *exec.ExitError) int { return exit.ExitCode() }
 
+// start gives no stamp, since a job object holds a tree together.
+func start(cmd *exec.Cmd, _ uint64) error { return cmd.Start() }
+
 func drainCommand() *exec.Cmd {
 	system, _ := windows.GetSystemDirectory()
 	return &exec.Cmd{
