@@ -23,7 +23,7 @@ func floors() []string {
 		transport proc
 		azdo git copilot script llm host report
 		command finding changeset
-		trust workspace provider edit review publish
+		trust workspace provider briefing edit review publish
 		prreview request
 		stages
 		setup pilot

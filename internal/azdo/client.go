@@ -56,7 +56,7 @@ type Client struct {
 	git git.ClientImpl
 
 	selfMu sync.Mutex
-	selfID string
+	self   Self
 }
 
 // New makes no call.
@@ -87,18 +87,32 @@ func identity(ref *webapi.IdentityRef) Identity {
 	}
 }
 
-// SelfID is the id of the identity behind the credential.
-func (c *Client) SelfID(ctx context.Context) (string, error) {
+// Self is the identity behind the credential.
+type Self struct {
+	ID             string
+	IsBuildService bool
+}
+
+// Self asks the service once.
+func (c *Client) Self(ctx context.Context) (Self, error) {
 	c.selfMu.Lock()
 	defer c.selfMu.Unlock()
-	if c.selfID == "" {
+	if c.self.ID == "" {
 		data, err := (&location.ClientImpl{Client: c.sdk}).GetConnectionData(ctx, location.GetConnectionDataArgs{})
 		if err != nil {
-			return "", c.explain(err, readCode, "sign in to %s", c.CollectionURL)
+			return Self{}, c.explain(err, readCode, "sign in to %s", c.CollectionURL)
 		}
-		c.selfID = value(value(data.AuthenticatedUser).Id).String()
+		user := value(data.AuthenticatedUser)
+		subject, isService := strings.CutPrefix(value(user.Descriptor), "Microsoft.TeamFoundation.ServiceIdentity;")
+		c.self = Self{value(user.Id).String(), isService && strings.Contains(subject, ":Build:")}
 	}
-	return c.selfID, nil
+	return c.self, nil
+}
+
+// SelfID is the id of that identity.
+func (c *Client) SelfID(ctx context.Context) (string, error) {
+	self, err := c.Self(ctx)
+	return self.ID, err
 }
 
 // createOnce sends a write that must not land twice. When the answer is lost, it looks before it

@@ -44,6 +44,11 @@ func IsOutage(err error) bool {
 	return ok && !errors.Is(err, transport.ErrProxyRefused) && (refusal.Status == 0 || transport.Passing(refusal.Status))
 }
 
+// IsPassing reports whether a later run may succeed with nothing changed: after an outage, or with a new token.
+func IsPassing(err error) bool {
+	return IsOutage(err) || Status(err) == http.StatusUnauthorized || Status(err) == http.StatusNonAuthoritativeInfo
+}
+
 // access is what a call needs: a permission of the build service, or a scope of a personal token.
 type access int
 

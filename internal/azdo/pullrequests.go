@@ -20,7 +20,7 @@ const (
 	Completed = "completed"
 )
 
-// PullRequest is a pull request. SourceBranch is a full ref name.
+// PullRequest is a pull request. Its branches are full ref names.
 type PullRequest struct {
 	ID                 int
 	Title, Description string
@@ -31,8 +31,10 @@ type PullRequest struct {
 	SourceCommit       string
 	IsDraft, FromFork  bool
 	HasConflicts       bool
-	Created, Closed    time.Time
-	Repository         Repository
+	// Approved is set when a reviewer's vote approves it, and AutoCompletes when it merges once its policies are met.
+	Approved, AutoCompletes bool
+	Created, Closed         time.Time
+	Repository              Repository
 }
 
 // URL is the pull request's page.
@@ -54,8 +56,13 @@ func (c *Client) pullRequest(p git.GitPullRequest) PullRequest {
 		IsDraft:      value(p.IsDraft),
 		FromFork:     p.ForkSource != nil,
 		Repository:   c.repository(value(p.Repository)),
+
+		Approved:      slices.ContainsFunc(value(p.Reviewers), approves),
+		AutoCompletes: p.AutoCompleteSetBy != nil,
 	}
 }
+
+func approves(reviewer git.IdentityRefWithVote) bool { return value(reviewer.Vote) > 0 }
 
 // GetPullRequest reads a pull request with its whole description.
 func (c *Client) GetPullRequest(ctx context.Context, id int) (PullRequest, error) {

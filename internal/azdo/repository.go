@@ -43,13 +43,16 @@ func (c *Client) GetRepository(ctx context.Context) (Repository, error) {
 	return c.repository(*found), nil
 }
 
-// Commit is a commit's whole message, and its first parent if it has one.
-type Commit struct{ Message, Parent string }
+// Commit is a commit's whole message, its first parent if it has one, and when it was committed.
+type Commit struct {
+	Message, Parent string
+	Date            time.Time
+}
 
 // GetCommit also reads a commit that no branch leads to any more.
 func (c *Client) GetCommit(ctx context.Context, id string) (Commit, error) {
 	found, err := c.git.GetCommit(ctx, git.GetCommitArgs{Project: &c.Project, RepositoryId: &c.Repository, CommitId: &id})
-	commit := Commit{Message: value(value(found).Comment)}
+	commit := Commit{Message: value(value(found).Comment), Date: value(value(value(found).Committer).Date).Time}
 	if parents := value(value(found).Parents); len(parents) > 0 {
 		commit.Parent = parents[0]
 	}

@@ -65,7 +65,7 @@ func (r ThreadRef) String() string {
 func thread(t git.GitPullRequestCommentThread) Thread {
 	result := Thread{
 		ID: value(t.Id), Status: ThreadStatus(value(t.Status)), Anchor: anchor(value(t.ThreadContext)),
-		Properties: map[string]string{},
+		Properties: properties(t.Properties),
 	}
 	for _, c := range value(t.Comments) {
 		if !value(t.IsDeleted) && !value(c.IsDeleted) && value(c.CommentType) != git.CommentTypeValues.System {
@@ -73,14 +73,8 @@ func thread(t git.GitPullRequestCommentThread) Thread {
 		}
 	}
 	slices.SortFunc(result.Comments, func(a, b Comment) int { return a.ID - b.ID })
-	properties, _ := t.Properties.(map[string]any)
-	for name, property := range properties {
-		if typed, ok := property.(map[string]any); ok {
-			property = typed["$value"]
-		}
-		result.Properties[name] = fmt.Sprint(property)
-	}
 	return result
+
 }
 
 func anchor(at git.CommentThreadContext) Anchor {
@@ -174,6 +168,15 @@ func (c *Client) DeleteComment(ctx context.Context, ref ThreadRef, id int) error
 		CommentId: &id,
 	})
 	return c.explain(err, writePullRequests, "delete comment %d in %s", id, ref)
+}
+
+// Like adds our like to a comment. A second one changes nothing.
+func (c *Client) Like(ctx context.Context, ref ThreadRef, id int) error {
+	err := c.git.CreateLike(transport.Repeatable(ctx), git.CreateLikeArgs{
+		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &ref.PullRequest, ThreadId: &ref.Thread,
+		CommentId: &id,
+	})
+	return c.explain(err, writePullRequests, "like comment %d in %s", id, ref)
 }
 
 // SetThreadStatus opens or closes a thread.

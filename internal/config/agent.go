@@ -23,6 +23,7 @@ type Agent struct {
 	VerifyCommands        string
 	MaxFixAttempts        int
 	RequestTimeout        time.Duration
+	FixFailedBuilds       bool
 }
 
 func (a *Agent) inputs() []Input {
@@ -37,7 +38,8 @@ func (a *Agent) inputs() []Input {
 			Name: "commitMessage", Label: "Commit message", Default: "AI: auto-commit by ADO Coding Agent",
 			Value: line(&a.CommitMessage),
 			Flags: RunCommand,
-			Help:  "The subject of each commit. ` !<id>` is appended on a pull request, unless the text has `{prId}`.",
+			Help: "The subject of each commit. ` !<id>` is appended on a pull request, unless the text has `{prId}`. " +
+				"`{summary}` takes the model's line on the change.",
 		},
 		{
 			Name: "dryRun", Label: "Dry run", Default: "false", Value: boolean(&a.DryRun),
@@ -119,6 +121,11 @@ func (a *Agent) inputs() []Input {
 			Name: "requestTimeoutMinutes", Label: "Minutes for one request", Default: "15", Value: minutes(&a.RequestTimeout),
 			Flags: RunCommand,
 			Help:  "A request that takes longer, its checks included, is stopped and rolled back.",
+		},
+		{
+			Name: "fixFailedBuilds", Label: "Repair failed builds", Default: "false", Value: boolean(&a.FixFailedBuilds),
+			Commands: editors, Flags: RunCommand,
+			Help: "In a sweep, repair the failed policy builds of pull requests whose authors may ask.",
 		},
 	})
 }

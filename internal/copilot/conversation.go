@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -21,19 +22,25 @@ type Conversation struct {
 	session  string
 	provider bool
 	onStep   func(string)
-	spent    tokens
+	// pictures wait for the first prompt.
+	pictures []string
+	spent    usage
 }
 
 // Answer is the outcome of one Ask.
 type Answer struct {
 	Text, Model               string
 	InputTokens, OutputTokens int
+	PremiumRequests           float64
 	// Denied lists the tool calls that were refused. EditDenied is set if one was to change a file.
 	Denied     []string
 	EditDenied bool
 }
 
-type tokens struct{ InputTokens, OutputTokens int }
+type usage struct {
+	InputTokens, OutputTokens int
+	PremiumRequests           float64
+}
 
 // Start prepares a conversation. It has a home of its own, so that no stored
 // login, hook or server of the machine's user takes part.
@@ -49,7 +56,7 @@ func (c CLI) Start(o Options) (*Conversation, error) {
 		return nil, fmt.Errorf("make the Copilot CLI's home: %w", err)
 	}
 	conversation := &Conversation{
-		home: home, session: uuid.New().String(), provider: o.Provider != nil, onStep: o.OnStep,
+		home: home, session: uuid.New().String(), provider: o.Provider != nil, onStep: o.OnStep, pictures: o.Pictures,
 	}
 	settings := []byte(`{"includeCoAuthoredBy":false}`)
 	if err := os.WriteFile(filepath.Join(home, "settings.json"), settings, 0o600); err != nil {
@@ -60,6 +67,9 @@ func (c CLI) Start(o Options) (*Conversation, error) {
 		"--session-id="+conversation.session, "--usage-output-file="+conversation.usageFile())
 	if o.Model != "" {
 		args = append(args, "--model="+o.Model)
+	}
+	for _, folder := range o.Folders {
+		args = append(args, "--add-dir="+folder)
 	}
 	conversation.command = proc.Command{
 		Path: c.Path, Args: append(args, o.ExtraArgs...), Dir: o.Dir, Env: o.environment(home), EndStrays: true,
@@ -80,14 +90,18 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	var errorOutput lastLines
 	stdout, stderr := proc.LinesUpTo(maxEvent, events.read), proc.Lines(errorOutput.add)
 	command := c.command
+	for _, picture := range c.pictures {
+		command.Args = append(slices.Clip(command.Args), "--attachment="+picture)
+	}
+	c.pictures = nil
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), stdout, stderr
 	err := proc.Run(ctx, command)
 	_, _ = stdout.Close(), stderr.Close()
 
-	used := c.tokensSinceLastAsk()
+	used := c.usageSinceLastAsk()
 	answer := Answer{
 		Model: events.model, Denied: events.denied, EditDenied: events.editDenied,
-		InputTokens: used.InputTokens, OutputTokens: used.OutputTokens,
+		InputTokens: used.InputTokens, OutputTokens: used.OutputTokens, PremiumRequests: used.PremiumRequests,
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -108,21 +122,25 @@ func (c *Conversation) Close() { _ = os.RemoveAll(c.home) }
 
 func (c *Conversation) usageFile() string { return filepath.Join(c.home, "usage.json") }
 
-// tokensSinceLastAsk subtracts the earlier counts from the CLI's, which cover the whole session.
+// usageSinceLastAsk subtracts the earlier counts from the CLI's, which cover the whole session.
 // It is zero if the CLI wrote no counts.
-func (c *Conversation) tokensSinceLastAsk() tokens {
-	var usage struct {
-		ModelMetrics map[string]struct{ Usage tokens }
+func (c *Conversation) usageSinceLastAsk() usage {
+	var file struct {
+		TotalPremiumRequestCost float64
+		ModelMetrics            map[string]struct{ Usage usage }
 	}
 	data, err := os.ReadFile(c.usageFile())
-	if err != nil || json.Unmarshal(data, &usage) != nil {
-		return tokens{}
+	if err != nil || json.Unmarshal(data, &file) != nil {
+		return usage{}
 	}
 	before := c.spent
-	c.spent = tokens{}
-	for _, model := range usage.ModelMetrics {
+	c.spent = usage{PremiumRequests: file.TotalPremiumRequestCost}
+	for _, model := range file.ModelMetrics {
 		c.spent.InputTokens += model.Usage.InputTokens
 		c.spent.OutputTokens += model.Usage.OutputTokens
 	}
-	return tokens{max(c.spent.InputTokens-before.InputTokens, 0), max(c.spent.OutputTokens-before.OutputTokens, 0)}
+	return usage{
+		max(c.spent.InputTokens-before.InputTokens, 0), max(c.spent.OutputTokens-before.OutputTokens, 0),
+		max(c.spent.PremiumRequests-before.PremiumRequests, 0),
+	}
 }

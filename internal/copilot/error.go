@@ -16,8 +16,9 @@ var (
 		`no model available|does not support (tool|function)|` +
 		`(unsupported|unknown|unrecognized) (parameter|request argument)|` +
 		`(model|deployment).{0,100}(not[ _](found|exist|supported|available)|decommissioned)`)
-	wrongKey = regexp.MustCompile(`(?i)api[ _-]?key`)
-	noCredit = regexp.MustCompile(`(?i)credit balance|insufficient[ _](quota|balance|credit)|billing|usage limit`)
+	aboutPictures = regexp.MustCompile(`(?i)image|vision|multi.?modal|attachment`)
+	wrongKey      = regexp.MustCompile(`(?i)api[ _-]?key`)
+	noCredit      = regexp.MustCompile(`(?i)credit balance|insufficient[ _](quota|balance|credit)|billing|usage limit`)
 )
 
 // Error is a session that gave no usable answer. Kind is the CLI's own
@@ -97,4 +98,14 @@ func (e *Error) rejects(reason *regexp.Regexp) bool {
 // TooLong reports whether the prompt or the answer did not fit the model.
 func (e *Error) TooLong() bool {
 	return e.Kind == "context_limit" || e.Kind == "cut_off" || overflow.MatchString(e.Message)
+}
+
+// MayRefusePictures reports whether the same prompt might succeed without its pictures. Some servers only call such a
+// request malformed.
+func (e *Error) MayRefusePictures() bool {
+	statuses := []int{
+		http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
+		http.StatusUnprocessableEntity,
+	}
+	return slices.Contains(statuses, e.Status) || aboutPictures.MatchString(e.Message)
 }

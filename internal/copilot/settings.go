@@ -33,8 +33,12 @@ type Options struct {
 	Provider    *Provider
 	Model       string
 	Access      Access
-	ExtraArgs   []string
-	OnStep      func(string)
+	// Folders are open to the model beside Dir.
+	Folders []string
+	// Pictures are files that go with the first prompt.
+	Pictures  []string
+	ExtraArgs []string
+	OnStep    func(string)
 }
 
 func (a Access) flags() []string {

@@ -2,6 +2,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,34 +18,14 @@ const (
 	historyCommits = 10 * HistoryDepth
 )
 
-// Change is a request's commit.
-type Change struct {
-	Origin marker.Origin
-	// Commit is empty when nothing changed.
-	Commit string
-	Answer string
-	Files  []string
-	// Recovered is set when the change was read from a commit that another run pushed.
-	Recovered bool
-	// LeftOut lists the paths that were written, and undone because a commit cannot hold them.
-	LeftOut []string
-	// Unrestored lists the folders that were changed outside the commit, and not put back.
-	Unrestored []string
-	// Resaved lists the files that got their encoding or their line ends back.
-	Resaved []string
-
-	// message lacks the trailers of the notes.
-	message string
-	// editor made the change, and checks it again after a rebase.
-	editor *Editor
-}
-
 // Branch is a workspace on the tip of a branch, with the commits that wait for the push.
 type Branch struct {
 	// Ref is empty when there is nowhere to push.
 	Ref string
 	// Base is the commit that the waiting ones stand on.
 	Base string
+	// TargetRef is the branch that Ref is to be merged into, if any.
+	TargetRef string
 	// AfterRebase, if set, can call a push off, since the checks of a rebase take time.
 	AfterRebase func(context.Context) error
 
@@ -55,6 +36,10 @@ type Branch struct {
 	workspace *git.Workspace
 	author    git.Author
 	waiting   []Change
+	// rejected holds the changes that wait no more, until Push reports them.
+	rejected []Rejection
+	// target is zero until it has been fetched.
+	target git.Target
 	// broken is set when a request could not be rolled back; its edits would pass for the next one's.
 	broken error
 	// landed holds our commits in the history of Base.
@@ -85,6 +70,16 @@ func (b *Branch) fetch(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// Target fetches the target branch, with enough history to compare and to merge.
+func (b *Branch) Target(ctx context.Context) (_ git.Target, err error) {
+	if b.target.Tip == "" {
+		if b.target, err = b.workspace.FetchTarget(ctx, b.TargetRef, b.Ref, HistoryDepth); err != nil {
+			return git.Target{}, fmt.Errorf("fetch the target branch %s: %w", b.TargetRef, err)
+		}
+	}
+	return b.target, nil
 }
 
 // Divert sends the commits to another branch. If that has a tip, the next commit takes it as its
@@ -118,19 +113,23 @@ func (b *Branch) Patch(ctx context.Context, changes []Change) (string, error) {
 // commit records the snapshot that the workspace shows.
 func (b *Branch) commit(ctx context.Context, change Change, snapshot git.Snapshot) (Change, error) {
 	change.Commit, change.Files = "", snapshot.Changed
+	isEmpty := len(snapshot.Changed) == 0 && change.merged == ""
 	var err error
-	if len(snapshot.Changed) == 0 {
+	if isEmpty {
 		err = b.workspace.Discard(ctx, b.workspace.Head)
 	}
 	change.Unrestored = union(change.Unrestored, b.workspace.Unrestored())
-	if len(snapshot.Changed) == 0 {
+	if isEmpty {
 		return change, err
 	}
 	message := change.message + change.trailers(change.editor.Secrets)
-	if err := b.workspace.Commit(ctx, message, b.author, b.replaces); err != nil {
+	if err := b.workspace.Commit(ctx, message, b.author, cmp.Or(change.merged, b.replaces)); err != nil {
 		return change, err
 	}
 	change.Commit, b.replaces = b.workspace.Head, ""
+	if change.merged != "" {
+		b.target.MergeBase = change.merged
+	}
 	b.waiting = append(b.waiting, change)
 	return change, nil
 }

@@ -12,8 +12,11 @@ import (
 	"adoagent/internal/script"
 )
 
-// keptOutput is how much of a failed check's output the model and the reply get, in bytes.
-const keptOutput = 8_000
+const (
+	// keptOutput is how much of a failed check's output the model and the reply get, in bytes.
+	keptOutput     = 8_000
+	maxNamedChecks = 20
+)
 
 // Checks are the team's commands that a change must pass.
 type Checks struct {
@@ -25,8 +28,19 @@ type Checks struct {
 	OnOutput    func(string)
 }
 
-// verify returns what failed, or nothing. Whatever the commands write is discarded.
-func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree string) (failure string, err error) {
+// verdict is what the checks made of a change.
+type verdict struct {
+	// failure is empty if they passed.
+	failure string
+	// ran names the first of the commands.
+	ran []string
+}
+
+// verify runs the checks on a tree. Whatever they write is discarded.
+func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree string) (v verdict, err error) {
+	if e.Checks.Commands == "" {
+		return v, nil
+	}
 	var mu sync.Mutex
 	var output strings.Builder
 	keep := func(line string) {
@@ -40,43 +54,34 @@ func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree strin
 			output.WriteString(tail)
 		}
 	}
+	onCommand := func(command string) {
+		keep("$ " + command)
+		if len(v.ran) < maxNamedChecks {
+			v.ran = append(v.ran, safetext.Line(e.Secrets.Clean(command), 200))
+		}
+	}
 	result, err := script.Run(ctx, script.Job{
 		Text: e.Checks.Commands, Dir: workspace.Repo.Dir, Env: e.Checks.Env, StopOnFailure: true, EndStrays: true,
-		OnCommand: func(command string) { keep("$ " + command) }, OnOutput: keep,
+		OnCommand: onCommand, OnOutput: keep,
 	})
 	if err != nil {
-		return "", fmt.Errorf("run verifyCommands: %w", err)
+		return v, fmt.Errorf("run verifyCommands: %w", err)
 	}
 	if len(result.Failures) > 0 {
 		failed := result.Failures[0]
-		failure = fmt.Sprintf("`%s` ended with exit code %d:\n%s",
+		v.failure = fmt.Sprintf("`%s` ended with exit code %d:\n%s",
 			safetext.Line(e.Secrets.Clean(failed.Command), 200), failed.ExitCode, safetext.Tail(output.String(), keptOutput))
 	}
-	return failure, workspace.Discard(ctx, tree)
+	return v, workspace.Discard(ctx, tree)
 }
 
 // verifyAgain checks a change that was rebased. To run out of time counts as a failure of the change.
 func (e Editor) verifyAgain(ctx context.Context, workspace *git.Workspace, tree string) (failure string, err error) {
-	if e.Checks.Commands == "" {
-		return "", nil
-	}
 	limited, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
-	failure, err = e.verify(limited, workspace, tree)
+	v, err := e.verify(limited, workspace, tree)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
 		return fmt.Sprintf("They took longer than %s: raise requestTimeoutMinutes.", e.Timeout), nil
 	}
-	return failure, err
-}
-
-func fixPrompt(request Request, failure string, leftOut []string) string {
-	prompt := "Your change fails the team's checks. Find the cause and fix it, without weakening the checks " +
-		"or giving up the request. Then give your answer again, for the whole change.\n\n" +
-		safetext.Tagged("check_output", failure)
-	if len(leftOut) > 0 {
-		prompt += "These were undone before the checks, since they would not be committed. " +
-			"If a new, ignored file belongs in the commit, write it again and stage it with `git add -f`.\n" +
-			safetext.Tagged("left_out", FileList(leftOut))
-	}
-	return prompt + safetext.Tagged("request", request.Text)
+	return v.failure, err
 }

@@ -13,8 +13,17 @@ import (
 
 const pushAttempts = 5
 
-// ErrRejected means that a change did not fit the branch any more, after that had moved.
-var ErrRejected = errors.New("the branch moved meanwhile")
+// ErrRejected means that a change was dropped, since the branch or its pull request changed while it was made.
+var ErrRejected = errors.New("the pull request or its branch changed meanwhile")
+
+// rejection is an ErrRejected in words of its own.
+type rejection struct{ error }
+
+func (rejection) Is(target error) bool { return target == ErrRejected }
+
+func movedf(format string, args ...any) error {
+	return rejection{fmt.Errorf("the branch moved meanwhile"+format, args...)}
+}
 
 // Pushed is the result of a push.
 type Pushed struct {
@@ -23,7 +32,7 @@ type Pushed struct {
 	// Changes holds each waiting change as it stands in the branch: rebased, landed by another run,
 	// or without a commit because the branch had its content already.
 	Changes map[marker.Origin]Change
-	// Rejected lists the changes that were dropped in a rebase. They wait no more.
+	// Rejected lists the changes that were dropped. They wait no more.
 	Rejected []Rejection
 }
 
@@ -37,7 +46,9 @@ type Rejection struct {
 // rejected ones are in the branch. After any other error, they are still waiting.
 func (b *Branch) Push(ctx context.Context) (Pushed, error) {
 	pushed := Pushed{Changes: map[marker.Origin]Change{}}
-	if err := b.push(ctx, &pushed); err != nil {
+	err := b.push(ctx, &pushed)
+	pushed.Rejected, b.rejected = b.rejected, nil
+	if err != nil {
 		return pushed, fmt.Errorf("push to %s: %w", b.Ref, err)
 	}
 	var rejections error
@@ -45,6 +56,23 @@ func (b *Branch) Push(ctx context.Context) (Pushed, error) {
 		rejections = errors.Join(rejections, rejection.Err)
 	}
 	return pushed, rejections
+}
+
+// RejectFrom drops the first waiting change that is unwanted, and those that stand on it.
+func (b *Branch) RejectFrom(ctx context.Context, unwanted func(Change) bool, cause error) error {
+	at := slices.IndexFunc(b.waiting, unwanted)
+	if at < 0 {
+		return nil
+	}
+	head := b.Base
+	if at > 0 {
+		head = b.waiting[at-1].Commit
+	}
+	for _, change := range b.waiting[at:] {
+		b.rejected = append(b.rejected, Rejection{change, rejection{cause}})
+	}
+	b.waiting = b.waiting[:at]
+	return b.workspace.Switch(ctx, head)
 }
 
 func (b *Branch) push(ctx context.Context, pushed *Pushed) error {
@@ -93,6 +121,7 @@ func (b *Branch) finish(pushed *Pushed) {
 
 // rebase moves the waiting commits to the new tip. Those that are needed no more, or do not fit, go into pushed.
 func (b *Branch) rebase(ctx context.Context, pushed *Pushed) error {
+	oldBase := b.Base
 	if err := b.fetch(ctx); err != nil {
 		return err
 	}
@@ -104,7 +133,7 @@ func (b *Branch) rebase(ctx context.Context, pushed *Pushed) error {
 		return found
 	})
 	b.waiting = nil
-	empty, rejected, err := b.replayAll(ctx, needed)
+	empty, rejected, err := b.replayAll(ctx, needed, oldBase)
 	if err != nil {
 		b.waiting = needed
 		return err
@@ -112,19 +141,21 @@ func (b *Branch) rebase(ctx context.Context, pushed *Pushed) error {
 	for _, change := range empty {
 		pushed.Changes[change.Origin] = change
 	}
-	pushed.Rejected = append(pushed.Rejected, rejected...)
+	b.rejected = append(b.rejected, rejected...)
 	if len(b.waiting) > 0 && b.AfterRebase != nil {
 		return b.AfterRebase(ctx)
 	}
 	return nil
 }
 
-func (b *Branch) replayAll(ctx context.Context, changes []Change) (empty []Change, rejected []Rejection, err error) {
+func (b *Branch) replayAll(
+	ctx context.Context, changes []Change, oldBase string,
+) (empty []Change, rejected []Rejection, err error) {
 	if err := b.workspace.Switch(ctx, b.Base); err != nil {
 		return nil, nil, err
 	}
 	for _, change := range changes {
-		replayed, err := b.replay(ctx, change)
+		replayed, err := b.replay(ctx, change, oldBase)
 		if err != nil {
 			if undoErr := b.workspace.Discard(context.WithoutCancel(ctx), b.workspace.Head); undoErr != nil {
 				return nil, nil, undoErr
@@ -143,10 +174,18 @@ func (b *Branch) replayAll(ctx context.Context, changes []Change) (empty []Chang
 }
 
 // replay commits a change on Head, if it merges and passes its checks there.
-func (b *Branch) replay(ctx context.Context, change Change) (Change, error) {
+func (b *Branch) replay(ctx context.Context, change Change, oldBase string) (Change, error) {
+	if repo := b.workspace.Repo; change.merged != "" {
+		// On other history, the merge's difference would leave out some of the target and yet claim to have it all.
+		if !repo.IsAncestor(ctx, oldBase, b.Base) {
+			return change, movedf(" by a force push, so the merge was not pushed to %s", b.Ref)
+		} else if repo.IsAncestor(ctx, change.merged, b.Base) {
+			return Change{Origin: change.Origin, Answer: "Someone has merged the target meanwhile.", Cost: change.Cost}, nil
+		}
+	}
 	snapshot, err := b.workspace.Replay(ctx, change.Commit, b.author)
 	if errors.Is(err, git.ErrConflict) {
-		return change, fmt.Errorf("%w and there is a %w, so this change was not pushed to %s", ErrRejected, err, b.Ref)
+		return change, movedf(" and there is a %w, so this change was not pushed to %s", err, b.Ref)
 	} else if err != nil {
 		return change, err
 	}
@@ -155,7 +194,7 @@ func (b *Branch) replay(ctx context.Context, change Change) (Change, error) {
 		if err != nil {
 			return change, err
 		} else if failure != "" {
-			return change, fmt.Errorf("%w, and on its new tip the change does not pass verifyCommands. %s", ErrRejected, failure)
+			return change, movedf(", and on its new tip the change does not pass verifyCommands. %s", failure)
 		}
 	}
 	return b.commit(ctx, change, snapshot)

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strconv"
 	"strings"
 
+	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/config"
 	"adoagent/internal/copilot"
 	"adoagent/internal/git"
@@ -20,14 +23,17 @@ type Session struct {
 	repo     workspace.Repository
 	checkout *workspace.Checkout
 	// ref is empty when there is nowhere to push.
-	ref    string
-	editor *Editor
-	branch *Branch
+	ref string
+	// target is the branch that ref is to be merged into, if any.
+	target  string
+	briefer *briefing.Briefer
+	editor  *Editor
+	branch  *Branch
 }
 
-// NewSession takes over the checkout, whose pre-commands have run.
-func NewSession(repo workspace.Repository, checkout *workspace.Checkout, ref string) *Session {
-	return &Session{repo: repo, checkout: checkout, ref: ref}
+// NewSession takes over the checkout, whose pre-commands have run. The pull request is zero if there is none.
+func NewSession(repo workspace.Repository, checkout *workspace.Checkout, ref string, pr azdo.PullRequest) *Session {
+	return &Session{repo: repo, checkout: checkout, ref: ref, target: pr.TargetBranch, briefer: briefing.New(repo, pr)}
 }
 
 // Author is who the settings say commits.
@@ -40,6 +46,7 @@ func (s *Session) Open(ctx context.Context) (*Branch, error) {
 	if s.branch != nil {
 		return s.branch, nil
 	}
+	s.briefer.Prefetch(ctx)
 	if err := s.findCopilot(ctx); err != nil {
 		return nil, SetupError{err}
 	}
@@ -53,7 +60,7 @@ func (s *Session) Open(ctx context.Context) (*Branch, error) {
 		return nil, err
 	}
 	s.repo.Log.Infof("Working on %s at %.8s.", cmp.Or(s.ref, "the checkout"), branch.Base)
-	s.branch = branch
+	s.branch, branch.TargetRef = branch, s.target
 	return branch, nil
 }
 
@@ -70,13 +77,44 @@ func (s *Session) findCopilot(ctx context.Context) error {
 	env := s.repo.Machine.WithoutCredentials(s.checkout.Env)
 	cli, err := models.CopilotCLI(ctx, env)
 	s.editor = &Editor{
-		CLI: cli, Timeout: settings.Agent.RequestTimeout, Secrets: log.Secrets,
+		CLI: cli, Timeout: settings.Agent.RequestTimeout, Secrets: log.Secrets, Brief: s.brief,
+		TempDir: s.repo.Machine.TempDir, StandardsFile: s.inCheckout(settings.Review.StandardsFile),
 		Options: func(ctx context.Context) (copilot.Options, error) { return models.CopilotOptions(ctx, env) },
 		Checks: Checks{
 			Commands: settings.Agent.VerifyCommands, Env: env, FixAttempts: settings.Agent.MaxFixAttempts, OnOutput: log.Print,
 		},
 	}
 	return err
+}
+
+// inCheckout is the path of a file as git has it, or empty.
+func (s *Session) inCheckout(file string) string {
+	if inside, err := filepath.Rel(s.checkout.Dir, file); err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
+	}
+	return ""
+}
+
+// brief goes on without a target branch that cannot be fetched, and says so.
+func (s *Session) brief(ctx context.Context, request Request) (briefing.Briefing, error) {
+	occasion := request.Occasion
+	occasion.Checkout, occasion.Head = s.branch.workspace.Repo, s.branch.workspace.Head
+	var note string
+	if s.target != "" {
+		if target, err := s.branch.Target(ctx); err != nil {
+			s.repo.Log.Warn(err)
+		} else {
+			occasion.Base = target.MergeBase
+			note = fmt.Sprintf("The target branch is in the checkout as origin/%s.\n", target.Name)
+		}
+	}
+	briefer := s.briefer
+	if request.WithoutPullRequest {
+		briefer, occasion.Base = briefing.New(s.repo, azdo.PullRequest{}), ""
+	}
+	brief, err := briefer.Write(ctx, occasion)
+	brief.Prompt += note
+	return brief, err
 }
 
 // CarryOut does a request in an open session, unless an earlier run has pushed it.

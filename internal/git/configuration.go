@@ -76,6 +76,14 @@ func setOptions(env proc.Env, keep int, options []Option) proc.Env {
 	return env.With("GIT_CONFIG_COUNT", strconv.Itoa(keep+len(options)))
 }
 
+// with is the same repository under further options.
+func (r *Repo) with(options ...Option) Repo {
+	changed := *r
+	count, _ := strconv.Atoi(r.env.Get("GIT_CONFIG_COUNT")) // Open has set it.
+	changed.env = setOptions(r.env, count, options)
+	return changed
+}
+
 func (r *Repo) ownOptions() []Option {
 	options := []Option{
 		// Nobody can make a folder below a file.
@@ -98,9 +106,8 @@ func (r *Repo) signedIn(ctx context.Context) (proc.Env, error) {
 	if err != nil {
 		return r.env, err
 	}
-	count, _ := strconv.Atoi(r.env.Get("GIT_CONFIG_COUNT")) // Open has set it.
 	header := Option{"http." + address.Scheme + "://" + address.Host + "/.extraheader", "Authorization: " + authorization}
-	return setOptions(r.env, count, []Option{header}), nil
+	return r.with(header).env, nil
 }
 
 type configEntry struct {

@@ -57,12 +57,16 @@ func (r *Repo) Show(ctx context.Context, commit, name string) []byte {
 	return []byte(out)
 }
 
-// Patch renders commits for git am.
+// Patch renders commits for git am. A merge becomes its difference from its first parent.
 func (r *Repo) Patch(ctx context.Context, commits []string) (string, error) {
 	var patch strings.Builder
 	for _, commit := range commits {
-		args := []string{"format-patch", "--stdout", "--binary", "--no-signature", "--no-cover-letter",
-			"--src-prefix=a/", "--dst-prefix=b/", "--ignore-submodules=none", "--submodule=short", "-1", commit}
+		args := []string{"format-patch", "--stdout", "--no-signature", "--no-cover-letter"}
+		if r.has(ctx, commit+"^2") {
+			args = []string{"log", "--format=email", "--diff-merges=first-parent", "--no-ext-diff", "--no-textconv", "--no-color"}
+		}
+		args = append(args, "--binary", "--src-prefix=a/", "--dst-prefix=b/", "--ignore-submodules=none",
+			"--submodule=short", "-1", commit)
 		if err := r.stream(ctx, call{args: args}, &patch); err != nil {
 			return "", err
 		}
@@ -125,14 +129,8 @@ func (w *Workspace) cherryPick(ctx context.Context, commit string, author Author
 	if err == nil {
 		return w.Repo.run(ctx, "write-tree")
 	}
-	out, _ := w.Repo.run(ctx, "ls-files", "-z", "--unmerged")
-	var unmerged []string
-	for _, record := range fields(out) {
-		_, name, _ := strings.Cut(record, "\t")
-		unmerged = append(unmerged, name)
-	}
-	if len(unmerged) > 0 {
-		err = fmt.Errorf("%w in %s", ErrConflict, strings.Join(slices.Compact(unmerged), ", "))
+	if unmerged := w.Repo.unmerged(ctx); len(unmerged) > 0 {
+		err = fmt.Errorf("%w in %s", ErrConflict, strings.Join(unmerged, ", "))
 	}
 	return "", err
 }

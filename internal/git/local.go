@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"adoagent/internal/proc"
@@ -72,10 +71,7 @@ func (s *Store) Capture(ctx context.Context, checkout *Repo, withhold func(path 
 	r.env = r.env.With("GIT_INDEX_FILE", index).
 		With("GIT_OBJECT_DIRECTORY", filepath.Join(s.repo.gitDir, "objects")).
 		With("GIT_OPTIONAL_LOCKS", "0")
-	count, _ := strconv.Atoi(r.env.Get("GIT_CONFIG_COUNT")) // Open has set it.
-	r.env = setOptions(r.env, count, []Option{
-		{"core.splitIndex", "false"}, {"lfs.storage", filepath.Join(s.repo.gitDir, "lfs")},
-	})
+	r = r.with(Option{"core.splitIndex", "false"}, Option{"lfs.storage", filepath.Join(s.repo.gitDir, "lfs")})
 
 	if _, err := r.run(ctx, "add", "--update"); err != nil {
 		return "", err

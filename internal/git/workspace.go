@@ -28,6 +28,8 @@ type Workspace struct {
 		config      gitFiles
 		shallow     gitFiles
 		index       gitFiles
+		// target is the ref that FetchTarget has moved, if any.
+		target gitFiles
 	}
 	// safeConfig is original.config without its credentials.
 	safeConfig gitFiles
@@ -235,7 +237,7 @@ func (w *Workspace) Return(ctx context.Context, stay bool) (err error) {
 			err = errors.Join(err, refErr)
 		}
 	}
-	err = errors.Join(err, w.submodules.restore(ctx, stay))
+	err = errors.Join(err, w.original.target.restore(), w.submodules.restore(ctx, stay))
 	for name := range w.backups.files {
 		err = errors.Join(err, w.backups.restore(name))
 	}

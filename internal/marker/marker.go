@@ -28,17 +28,22 @@ type Marker struct {
 	FileReview *FileReview `json:"fileReview,omitempty"`
 	Static     *Static     `json:"static,omitempty"`
 	Note       *Note       `json:"note,omitempty"`
+	Addressed  *Addressed  `json:"addressed,omitempty"`
+	Repair     *Repair     `json:"repair,omitempty"`
 }
 
 // Status is what became of a request.
 type Status string
 
-// Only Done is final.
+// Done, Question and Cannot are final.
 const (
 	Done    Status = "done"
 	Failed  Status = "failed"
 	Refused Status = "refused"
 	DryRun  Status = "dryRun"
+	// Question and Cannot end the model's turn without a change. The asker's next comment goes on from there.
+	Question Status = "question"
+	Cannot   Status = "cannot"
 	// Unchecked is a refusal that is no judgement, since it could not be found out whether the author may ask.
 	Unchecked Status = "unchecked"
 )

@@ -82,7 +82,7 @@ func TestVersion1Markers(t *testing.T) {
 
 func TestVersion1Origins(t *testing.T) {
 	for stored, want := range map[string]Origin{
-		"v1 pr=7 thread=3 auto":             AutoFixOrigin(7, 3),
+		"v1 pr=7 thread=3 auto":             UnaskedOrigin(7, 3),
 		"v1 prompt=118a1de593252b71 on=abc": PromptOrigin("tidy", "abc"),
 		"v1 item=5 attempt=2 fresh=true":    ItemOrigin(5, 2, true),
 		"v1 item=5 attempt=2 fresh=false":   ItemOrigin(5, 2, false),
@@ -91,7 +91,7 @@ func TestVersion1Origins(t *testing.T) {
 		assert.Equal(t, message, want.Message("Subject", ""))
 		got, _ := ReadMessage(message)
 		assert.Equal(t, want, got)
-		assert.Equal(t, want == AutoFixOrigin(7, 3), got.IsAutoFix())
+		assert.Equal(t, want == UnaskedOrigin(7, 3), got.IsUnasked())
 		assert.Equal(t, want == ItemOrigin(5, 2, true), got.StartsItem())
 	}
 }

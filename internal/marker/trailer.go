@@ -15,13 +15,13 @@ func CommentOrigin(pullRequest, thread, comment int) Origin {
 	return Origin(fmt.Sprintf("%s pr=%d thread=%d comment=%d", version, pullRequest, thread, comment))
 }
 
-// AutoFixOrigin is the origin of a commit that fixes a finding unasked.
-func AutoFixOrigin(pullRequest, thread int) Origin {
+// UnaskedOrigin is the origin of a commit that nobody asked for. Its thread is a finding's, or a Repair's.
+func UnaskedOrigin(pullRequest, thread int) Origin {
 	return Origin(fmt.Sprintf("%s pr=%d thread=%d auto", version, pullRequest, thread))
 }
 
-// IsAutoFix reports whether the origin is one of those.
-func (o Origin) IsAutoFix() bool { return strings.HasSuffix(string(o), " auto") }
+// IsUnasked reports whether the origin is one of those.
+func (o Origin) IsUnasked() bool { return strings.HasSuffix(string(o), " auto") }
 
 // PromptOrigin is the origin of a commit for copilotPrompt, in a build of the given commit.
 func PromptOrigin(prompt, commit string) Origin {

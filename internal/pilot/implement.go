@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"adoagent/internal/azdo"
 	"adoagent/internal/config"
 	"adoagent/internal/edit"
 	"adoagent/internal/git"
@@ -38,7 +39,7 @@ func (a assignment) implement(
 		return edit.Change{}, err
 	}
 
-	session := edit.NewSession(a.repo, checkout, start.Ref)
+	session := edit.NewSession(a.repo, checkout, start.Ref, azdo.PullRequest{})
 	branch, err := session.Open(ctx)
 	if err != nil {
 		return edit.Change{}, err

@@ -42,5 +42,5 @@ func attachments(item azdo.WorkItem) string {
 // description is the text of an item's pull request.
 func description(id int, change edit.Change, unread string, secrets *safetext.Secrets) string {
 	unread = safetext.CommentWithin(secrets.Mask(unread), azdo.MaxDescription/4)
-	return change.Description(secrets, fmt.Sprintf("For work item #%d. %s", id, unread))
+	return change.PullRequestText(secrets, fmt.Sprintf("For work item #%d. %s", id, unread))
 }

@@ -33,8 +33,10 @@ func (r *Runner) AutoFixes(ctx context.Context, review prreview.Result) ([]Reque
 	}
 	// A fix that brings a new finding, whose fix brings another, would never end.
 	origin, _ := marker.ReadMessage(last.Message)
-	if origin.IsAutoFix() {
+	if origin.IsUnasked() {
 		t.Repo.Log.Infof("The last commit is an automatic fix, so no more follow until someone pushes.")
+	} else if t.PullRequest.Approved {
+		t.Repo.Log.Infof("Findings are not fixed unasked, since someone has approved the pull request.")
 	}
 	branch, err := r.Session.Open(ctx)
 	if err != nil {
@@ -42,7 +44,7 @@ func (r *Runner) AutoFixes(ctx context.Context, review prreview.Result) ([]Reque
 	}
 	r.rewritten = nil // A finding may be older than the requests.
 	for i := range requests {
-		requests[i].OnlyIfLanded = requests[i].OnlyIfLanded || origin.IsAutoFix()
+		requests[i].OnlyIfLanded = requests[i].OnlyIfLanded || origin.IsUnasked() || t.PullRequest.Approved
 	}
 	return slices.DeleteFunc(requests, func(request Request) bool {
 		_, landed := branch.Landed(ctx, t.origin(request))
@@ -54,7 +56,7 @@ func (r *Runner) AutoFixes(ctx context.Context, review prreview.Result) ([]Reque
 func untriedFindings(review prreview.Result, threshold config.Severity) (requests []Request) {
 	isRequestOrReply := func(c trust.Comment) bool {
 		_, isRequest := command.Parse(c.Text)
-		return isRequest || c.Marker != nil && c.Marker.Reply != nil
+		return isRequest || c.Marker != nil && (c.Marker.Reply != nil || c.Marker.Addressed != nil)
 	}
 	for _, record := range review.After.Records {
 		thread := review.After.Threads.Find(record.ID.Thread)
@@ -66,8 +68,8 @@ func untriedFindings(review prreview.Result, threshold config.Severity) (request
 		wasOpen := func(before finding.Record) bool { return before.ID == record.ID && before.State() == finding.Open }
 		if isOpen := record.State() == finding.Open; isOpen || slices.ContainsFunc(review.Before.Records, wasOpen) {
 			requests = append(requests, Request{
-				Kind: changeKind(), Thread: thread.Thread, Comment: thread.Read[0].Comment, Text: fixText(thread.Thread),
-				Auto: true, OnlyIfLanded: !isOpen,
+				Kind: changeKind(), Thread: thread.Thread, Comment: thread.Read[0].Comment,
+				Call: command.Call{Text: fixText(thread.Thread)}, Unasked: true, OnlyIfLanded: !isOpen,
 			})
 		}
 	}

@@ -4,24 +4,41 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/command"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
+	"adoagent/internal/trust"
 )
 
-var asksForFix = regexp.MustCompile(`(?i)^(please\s+)?fix(\s+(this|it|that|please))*[.!\s]*$`)
+var asksForFix = regexp.MustCompile(`(?i)^fix( (this|it|that))?$`)
 
 // changeKind is every request that is no command: the model changes the branch, or answers a question.
-func changeKind() Kind { return Kind{Edits: true, Handle: handleChange} }
+func changeKind() Kind {
+	return Kind{
+		Edits: true, Handle: handleChange,
+		Usage: "`AI: …` with any request or question, such as `AI: address the review comments` or `AI: fix the build`.",
+	}
+}
 
 func handleChange(ctx context.Context, r *Runner, request Request) (Result, error) {
+	return r.carryOut(ctx, request, false)
+}
+
+// carryOut hands a request to the session, unless an earlier run has pushed its commit.
+func (r *Runner) carryOut(ctx context.Context, request Request, mergesTarget bool) (Result, error) {
 	t := r.Threads
 	if change, found, err := r.alreadyPushed(ctx, request); found || err != nil {
 		return Result{Change: change}, err
+	} else if request.OnlyIfLanded {
+		const tooLate = "The pull request has moved on, so this was left."
+		return Result{Change: edit.Change{Answer: tooLate}}, nil
 	}
 	material, err := t.contextOf(ctx, request)
 	if err != nil {
@@ -30,21 +47,41 @@ func handleChange(ctx context.Context, r *Runner, request Request) (Result, erro
 	change, err := r.Session.CarryOut(ctx, edit.Request{
 		Origin: t.origin(request), Subject: edit.Subject(t.Repo.Settings.Agent.CommitMessage, t.PullRequest.ID),
 		Context: material, Text: t.expand(ctx, request),
+		MergesTarget: mergesTarget, Doubtful: request.Doubtful, Unasked: request.Unasked,
+		Occasion: briefing.Occasion{
+			Threads: withThread(r.All, request.Thread), Thread: request.Thread.ID, Comment: request.Comment.ID,
+			Asked: t.askedAt(request),
+		},
 	})
-	return Result{Change: change, Err: err}, nil
+	return Result{Change: change, Ignored: change.Status == edit.NotAddressed, Err: err}, nil
+}
+
+// withThread puts a thread that has been read again in the place of its older self.
+func withThread(all []azdo.Thread, fresh azdo.Thread) []azdo.Thread {
+	others := slices.DeleteFunc(slices.Clone(all), func(thread azdo.Thread) bool { return thread.ID == fresh.ID })
+	return append(others, fresh)
+}
+
+// askedAt is when someone who may ask last stood behind the work items' text. For unasked work, only the opening of
+// the pull request is known to be such a time.
+func (t Threads) askedAt(request Request) time.Time {
+	if request.Unasked {
+		return t.PullRequest.Created
+	}
+	return request.Comment.Published
 }
 
 // origin names a request in its commit.
 func (t Threads) origin(request Request) marker.Origin {
-	if request.Auto {
-		return marker.AutoFixOrigin(t.PullRequest.ID, request.Thread.ID)
+	if request.Unasked {
+		return marker.UnaskedOrigin(t.PullRequest.ID, request.Thread.ID)
 	}
 	return marker.CommentOrigin(t.PullRequest.ID, request.Thread.ID, request.Comment.ID)
 }
 
 // expand says what a bare "fix" means in a finding's thread.
 func (t Threads) expand(ctx context.Context, request Request) string {
-	if isFinding(request.Thread) && asksForFix.MatchString(request.Text) {
+	if isFinding(request.Thread) && asksForFix.MatchString(command.Bare(request.Text)) {
 		if believed, _ := t.Repo.Trust.Believes(ctx, request.Thread.Comments[0].Author); believed {
 			return fixText(request.Thread)
 		}
@@ -60,15 +97,8 @@ func fixText(thread azdo.Thread) string {
 // maxDiscussion bounds the earlier comments in a prompt, in bytes; the newest are kept.
 const maxDiscussion = 60_000
 
-// Describe tells the model which pull request it works on.
-func Describe(pr azdo.PullRequest) string {
-	return safetext.Tagged("pull_request", "Title: "+pr.Title+"\n\n"+pr.Description)
-}
-
-// contextOf is what the model should know beside the request: the pull request, the place, and the
-// thread so far, without the comments of people who may not ask.
-func (t Threads) contextOf(ctx context.Context, request Request) (string, error) {
-	text := Describe(t.PullRequest)
+// contextOf is the request's own place, and its thread so far, without the comments of people who may not ask.
+func (t Threads) contextOf(ctx context.Context, request Request) (text string, err error) {
 	if at := request.Thread.Anchor; at.Path != "" {
 		place := "File: " + at.Path
 		if at.Line > 0 {
@@ -85,22 +115,31 @@ func (t Threads) contextOf(ctx context.Context, request Request) (string, error)
 	}
 	var discussion strings.Builder
 	for _, comment := range comments {
-		speaker := comment.Author.DisplayName
-		if comment.Marker != nil {
-			if reply := comment.Marker.Reply; reply != nil &&
-				(reply.Status == marker.Refused || reply.Status == marker.Unchecked) {
-				continue
-			}
-			speaker = "The agent"
-		} else if _, isRequest := command.Parse(comment.Text); isRequest && comment.ID >= request.Comment.ID {
-			continue // It has its own turn, and its own commit.
-		} else if allowed, _ := t.Repo.Trust.MayAsk(ctx, comment.Author); !allowed {
-			continue
+		if speaker, said := t.speech(ctx, request, comment); said != "" {
+			fmt.Fprintf(&discussion, "%s wrote:\n%s\n\n", speaker, said)
 		}
-		fmt.Fprintf(&discussion, "%s wrote:\n%s\n\n", speaker, comment.Text)
 	}
 	if discussion.Len() > 0 {
 		text += safetext.Tagged("thread", safetext.Tail(discussion.String(), maxDiscussion))
 	}
 	return text, nil
+}
+
+// speech is as much of a comment in a request's thread as the model is to read there.
+func (t Threads) speech(ctx context.Context, request Request, comment trust.Comment) (speaker, said string) {
+	_, isRequest := command.Parse(comment.Text)
+	switch m := comment.Marker; {
+	case m != nil && m.Reply != nil && (m.Reply.Status == marker.Refused || m.Reply.Status == marker.Unchecked):
+		return "", ""
+	case m != nil:
+		return "The agent", comment.Text
+	case comment.ID == request.Comment.ID:
+		return comment.Author.DisplayName, request.Before
+	case isRequest && comment.ID > request.Comment.ID:
+		return "", "" // It has its own turn, and its own commit.
+	}
+	if allowed, _ := t.Repo.Trust.MayAsk(ctx, comment.Author); !allowed {
+		return "", ""
+	}
+	return comment.Author.DisplayName, comment.Text
 }

@@ -3,6 +3,7 @@ package request
 import (
 	"fmt"
 
+	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/safetext"
 )
@@ -11,42 +12,72 @@ const maxCause = 10_000
 
 // render words a reply, and its marker. failures counts the request's earlier ones.
 func (t Threads) render(result Result, failures int) (string, marker.Reply) {
-	request, secrets := result.Request, t.Repo.Log.Secrets
+	request := result.Request
 	reply := marker.Reply{To: request.Comment.ID}
-	cause := func(err error) string { return safetext.Truncate(secrets.Clean(err.Error()), maxCause) }
 	var text string
 	switch {
 	case request.Refusal != nil:
 		if reply.Status = marker.Refused; request.Unchecked {
 			reply.Status = marker.Unchecked
 		}
-		text = "**This request was not carried out:** " + safetext.Comment(cause(request.Refusal)) + "."
+		text = "**This request was not carried out:** " + safetext.Comment(t.cause(request.Refusal)) + "."
 	case t.isDryRun(result):
 		reply.Status, reply.On = marker.DryRun, t.PullRequest.SourceCommit
 		text = "**Dry run:** nothing was pushed. A run without `dryRun` will carry this out.\n\n"
 		if result.Err != nil {
-			text += "The request failed:\n\n" + safetext.Block("", cause(result.Err))
+			text += "The request failed:\n\n" + safetext.Block("", t.cause(result.Err))
 		} else {
 			text += t.describe(result)
 		}
-	case result.Err != nil && request.Auto:
-		reply.Status, reply.Attempt = marker.Failed, maxAttempts
-		text = "**The automatic fix failed**, and nothing of it was pushed. Write `AI: fix` to have it tried again.\n\n" +
-			safetext.Block("", cause(result.Err))
 	case result.Err != nil:
 		reply.Status, reply.Attempt = marker.Failed, failures+1
-		next := "The next run tries again."
-		if reply.Attempt >= maxAttempts {
-			next = "It will not be tried again: write a new `AI:` comment when the cause is fixed."
+		if request.Unasked {
+			reply.Attempt = maxAttempts
 		}
-		text = fmt.Sprintf("**This request failed** (attempt %d of %d), and nothing of it was pushed. %s\n\n%s",
-			reply.Attempt, maxAttempts, next, safetext.Block("", cause(result.Err)))
+		text = failure(request, reply.Attempt) + "\n\n" + safetext.Block("", t.cause(result.Err))
+	case result.Change.Status != edit.Done:
+		reply.Status, text = unfinished(result)
 	default:
 		reply.Status, reply.Commit = marker.Done, result.Change.Commit
 		reply.Closing = closes(reply, request.Thread)
 		text = t.describe(result)
 	}
-	return secrets.Mask(text), reply
+	if cost := result.Change.Cost.String(); cost != "" {
+		text += "\n\n<sub>" + cost + "</sub>"
+	}
+	return t.Repo.Log.Secrets.Mask(text), reply
+}
+
+func (t Threads) cause(err error) string {
+	return safetext.Truncate(t.Repo.Log.Secrets.Clean(err.Error()), maxCause)
+}
+
+// failure says that an attempt failed, and what comes next.
+func failure(request Request, attempt int) string {
+	const automatic = "**The automatic fix failed**, and nothing of it was pushed. Write `AI: %s` to have it tried again."
+	next := "The next run tries again."
+	switch {
+	case request.Repair != nil:
+		return fmt.Sprintf(automatic, wordsFor(*request.Repair))
+	case request.Unasked:
+		return fmt.Sprintf(automatic, "fix")
+	case attempt >= maxAttempts:
+		next = "It will not be tried again: write a new `AI:` comment when the cause is fixed."
+	}
+	return fmt.Sprintf("**This request failed** (attempt %d of %d), and nothing of it was pushed. %s",
+		attempt, maxAttempts, next)
+}
+
+// unfinished is the reply where the model has a question, or cannot do what was asked.
+func unfinished(result Result) (marker.Status, string) {
+	status, heading, next := marker.Cannot, "**This was not done.**", "Nothing was pushed. To go on, reply here."
+	if result.Change.Status == edit.Question {
+		status, heading = marker.Question, "**A question first.**"
+	}
+	if result.Request.Unasked {
+		next = "Nothing was pushed. To go on, start a reply with `AI:`."
+	}
+	return status, edit.Paragraphs(heading, safetext.Comment(result.Change.Answer), result.Change.Notes(), next)
 }
 
 // isDryRun is false for a commit that an earlier run pushed, which gets its real reply.

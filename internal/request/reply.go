@@ -2,18 +2,20 @@ package request
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/edit"
 	"adoagent/internal/marker"
+	"adoagent/internal/safetext"
 	"adoagent/internal/trust"
 )
 
 // reply answers a request, unless another run has, and closes the thread when nothing in it waits.
 func (t Threads) reply(ctx context.Context, result Result) error {
 	request := result.Request
-	ref := t.ref(request.Thread)
-	_, exchanges, err := t.reread(ctx, ref)
+	_, exchanges, err := t.reread(ctx, t.ref(request.Thread))
 	if err != nil {
 		return err
 	}
@@ -23,6 +25,21 @@ func (t Threads) reply(ctx context.Context, result Result) error {
 	if before.count(marker.Done) > 0 || slices.ContainsFunc(before.replies, sameAs(reply)) {
 		return nil
 	}
+	var undone error
+	if reply.Status == marker.Done {
+		// What was refused would be refused again, so only an outage is left for the next run.
+		if undone = t.actOnOutcome(ctx, result.Change); azdo.IsPassing(undone) || ctx.Err() != nil {
+			return undone
+		} else if undone != nil {
+			text = edit.Paragraphs(text, "**Not all of this could be posted:**", safetext.Block("", t.cause(undone)))
+		}
+	}
+	return errors.Join(undone, t.post(ctx, request, text, reply))
+}
+
+// post adds a reply to a request's thread.
+func (t Threads) post(ctx context.Context, request Request, text string, reply marker.Reply) error {
+	ref := t.ref(request.Thread)
 	posted, err := t.Repo.Client.Reply(ctx, ref, request.Comment.ID, marker.Marker{Reply: &reply}.Stamp(text))
 	if err != nil {
 		return err
@@ -37,6 +54,12 @@ func (t Threads) reply(ctx context.Context, result Result) error {
 		return t.Repo.Client.DeleteComment(ctx, ref, posted.ID)
 	}
 	return t.finish(ctx, thread, exchanges)
+}
+
+// ignore records that a comment needed no answer.
+func (t Threads) ignore(ctx context.Context, request Request) error {
+	name := marker.IgnoredProperty(request.Thread.ID, request.Comment.ID)
+	return t.Repo.Client.SetProperty(ctx, t.PullRequest.ID, name, marker.Digest(request.Comment.Text))
 }
 
 func sameAs(reply marker.Reply) func(trust.Comment) bool {

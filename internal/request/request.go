@@ -5,24 +5,34 @@ import (
 	"context"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/command"
 	"adoagent/internal/edit"
+	"adoagent/internal/marker"
 	"adoagent/internal/report"
 )
 
 // Kind is a sort of request, with its handler.
 type Kind struct {
-	// Matches reports whether a request's text is of this kind.
+	// Matches reports whether a request is of this kind. It gets the text as command.Bare leaves it.
 	Matches func(text string) bool
+	// Usage is a command's line in the answer to "AI: help".
+	Usage string
+	// NeedsReviewer is set where the handler asks the reviewing model.
+	NeedsReviewer bool
 	// Edits is set where the handler may change the branch. It then needs the checkout and the Copilot CLI.
 	Edits bool
 	// Handle carries the request out. Its error is for a try that could not begin, which counts as no attempt.
 	Handle func(context.Context, *Runner, Request) (Result, error)
 }
 
-// kindOf gives the first kind that matches. A new command is a file with its Kind, and its place in this list.
+// commands are the kinds that a request's words select. A new command is a file with its Kind, and its place here.
+func commands() []Kind { return []Kind{reviewKind(), conflictsKind(), helpKind()} }
+
+// kindOf gives the first command that matches. Any other request is for the editing model.
 func kindOf(text string) Kind {
-	for _, kind := range []Kind{reviewKind()} {
-		if kind.Matches(text) {
+	bare := command.Bare(text)
+	for _, kind := range commands() {
+		if kind.Matches(bare) {
 			return kind
 		}
 	}
@@ -34,14 +44,19 @@ type Request struct {
 	Kind    Kind
 	Thread  azdo.Thread
 	Comment azdo.Comment
-	Text    string
+	// Call is what the comment asks. If it is doubtful, it gets no like, and no reply unless it turns out to be for us.
+	command.Call
+	// Since is set for a plain reply to a finding. The comments after that one are new to the reviewer.
+	Since int
 	// Refusal says why the request will not be carried out, if so.
 	Refusal error
 	// Unchecked is set when the refusal is not the asker's doing, since the check itself failed.
 	Unchecked bool
-	// Auto is set for a finding that is fixed unasked; Comment is then the finding. With OnlyIfLanded it is only
-	// answered, and only if an earlier run pushed its fix.
-	Auto, OnlyIfLanded bool
+	// Unasked is set where Comment is our own: a finding that is fixed unasked, or the start of a Repair.
+	Unasked bool
+	Repair  *marker.Repair
+	// OnlyIfLanded is set for unasked work that is too late. It is only answered, if an earlier run has pushed it.
+	OnlyIfLanded bool
 }
 
 // Result is what a run made of a request.
@@ -49,6 +64,8 @@ type Result struct {
 	Request Request
 	// Change holds the answer, and for a kind that edits, the commit.
 	Change edit.Change
+	// Ignored is set when the comment needs no answer. Nothing is posted, and no model gets it again.
+	Ignored bool
 	// Err is why the request failed.
 	Err error
 	// Report is what the handler has for the build beside the reply.

@@ -14,7 +14,12 @@ var asksForReview = regexp.MustCompile(
 )
 
 // reviewKind is "AI: review". Several such requests share one fresh review.
-func reviewKind() Kind { return Kind{Matches: asksForReview.MatchString, Handle: handleReview} }
+func reviewKind() Kind {
+	return Kind{
+		Matches: asksForReview.MatchString, NeedsReviewer: true, Handle: handleReview,
+		Usage: "`AI: review` reviews the pull request afresh.",
+	}
+}
 
 func handleReview(ctx context.Context, r *Runner, _ Request) (Result, error) {
 	review, reported := r.Review.Do(ctx, true)

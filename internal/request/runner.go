@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/prreview"
@@ -14,6 +15,8 @@ import (
 // Runner takes requests from their turn to their reply. It holds what the handlers work with.
 type Runner struct {
 	Threads Threads
+	// All holds the pull request's threads as the run found them.
+	All []azdo.Thread
 	// Session is nil where no request may edit.
 	Session *edit.Session
 	Review  *prreview.Once
@@ -42,6 +45,9 @@ func (r *Runner) Serve(ctx context.Context, scan Scan) (awaitingPush []Result, t
 			total = total.And(report.Issue(log, err))
 		case !stillWaits:
 			log.Infof("The request in thread %d was answered or withdrawn meanwhile.", request.Thread.ID)
+		case result.Ignored && result.Err == nil:
+			log.Infof("The comment in thread %d needs no answer.", request.Thread.ID)
+			total = total.And(report.Issue(log, r.Threads.ignore(ctx, request)))
 		case result.awaitsPush():
 			awaitingPush = append(awaitingPush, result)
 		default:
@@ -64,10 +70,21 @@ func (r *Runner) handle(ctx context.Context, request Request) (result Result, st
 		log := r.Threads.Repo.Log
 		text := safetext.Line(log.Secrets.Clean(request.Text), 200)
 		log.Infof("Thread %d, from %s: %s", request.Thread.ID, request.Comment.Author.DisplayName, text)
+		r.Threads.like(ctx, request)
 		result, err = request.Kind.Handle(ctx, r, request)
 	}
 	result.Request = request
 	return result, true, err
+}
+
+// like shows the asker that work has started. The work does not depend on it.
+func (t Threads) like(ctx context.Context, request Request) {
+	if request.Doubtful || request.Unasked {
+		return
+	}
+	if err := t.Repo.Client.Like(ctx, t.ref(request.Thread), request.Comment.ID); err != nil {
+		t.Repo.Log.Infof("The comment got no like: %v", err)
+	}
 }
 
 // Answer posts a reply, and says what the result means for the build.
@@ -81,6 +98,9 @@ func (t Threads) Answer(ctx context.Context, result Result) (total report.Report
 		log.Warn(refusal)
 	case result.Err != nil:
 		total = report.Issue(log, fmt.Errorf("the request in thread %d failed: %w", request.Thread.ID, result.Err))
+	case result.Change.Status == edit.Cannot && !request.Unasked:
+		total = report.Issue(log, fmt.Errorf("the request in thread %d was not done. The model said: %s",
+			request.Thread.ID, result.Change.Answer))
 	default:
 		heading := fmt.Sprintf("### Thread %d: %s", request.Thread.ID, safetext.Cell(log.Secrets.Clean(request.Text), 100))
 		total = report.Report{Handled: 1, Sections: []string{heading + "\n\n" + t.describe(result)}}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/command"
+	"adoagent/internal/marker"
 	"adoagent/internal/workspace"
 )
 
@@ -18,6 +20,8 @@ type Threads struct {
 	PullRequest azdo.PullRequest
 	// CannotEdit is set in a step that only reviews. It leaves the requests for a change to another.
 	CannotEdit bool
+	// Repairs says which troubles this run sees to unasked.
+	Repairs Repairs
 }
 
 // Scan is what the threads ask of a run.
@@ -57,45 +61,137 @@ func (t Threads) dryRunOn() string {
 
 // exchanges asks the service nothing about a thread that cannot hold a request.
 func (t Threads) exchanges(ctx context.Context, thread azdo.Thread) ([]exchange, error) {
-	isRequest := func(c azdo.Comment) bool { _, is := command.Parse(c.Text); return is }
-	mayBeFixed := len(thread.Comments) > 1 && isFinding(thread)
-	if !mayBeFixed && !slices.ContainsFunc(thread.Comments, isRequest) {
+	agentID, err := t.mentionedAs(ctx, thread)
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", t.ref(thread), err)
+	}
+	isRequest := func(c azdo.Comment) bool { _, is := command.Read(c.Text, agentID); return is }
+	_, m := opening(thread)
+	isOurs := m.Repair != nil || len(thread.Comments) > 1 && isFinding(thread)
+	if !isOurs && !slices.ContainsFunc(thread.Comments, isRequest) {
 		return nil, nil
 	}
 	comments, err := t.Repo.Trust.Read(ctx, thread)
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", t.ref(thread), err)
 	}
-	return exchangesIn(thread, comments), nil
+	return exchangesIn(thread, comments, agentID), nil
+}
+
+// mentionedAs is the id whose mention is a request. A person's token has none: people mention the person.
+func (t Threads) mentionedAs(ctx context.Context, thread azdo.Thread) (string, error) {
+	if !slices.ContainsFunc(thread.Comments, func(c azdo.Comment) bool { return command.HasMention(c.Text) }) {
+		return "", nil
+	}
+	self, err := t.Repo.Client.Self(ctx)
+	if !self.IsBuildService {
+		return "", err
+	}
+	return self.ID, nil
 }
 
 // Scan finds the requests that wait. It writes nothing.
-func (t Threads) Scan(ctx context.Context, threads []azdo.Thread) (scan Scan) {
+func (t Threads) Scan(ctx context.Context, threads []azdo.Thread) Scan {
+	s := scanner{Threads: t}
+	s.properties = sync.OnceValues(func() (map[string]string, error) {
+		return t.Repo.Client.Properties(ctx, t.PullRequest.ID)
+	})
 	for _, thread := range threads {
-		exchanges, err := t.exchanges(ctx, thread)
-		if err != nil && takesRequests(thread) {
-			scan.Problems = append(scan.Problems, err)
-		}
-		if len(closingReplies(exchanges)) > 0 && !t.Repo.Settings.Agent.DryRun {
-			scan.Unfinished = append(scan.Unfinished, thread)
-		}
-		for _, e := range exchanges {
-			request := Request{Kind: kindOf(e.text), Thread: thread, Comment: e.comment, Text: e.text}
-			if !e.waits(t.dryRunOn()) || request.Kind.Edits && t.CannotEdit {
-				continue
-			}
-			request.Unchecked, request.Refusal = t.judge(ctx, request)
-			if request.Refusal == nil || !e.hasHeard(request.Unchecked) {
-				scan.Requests = append(scan.Requests, request)
-			} else if request.Unchecked {
-				scan.Problems = append(scan.Problems, request.Refusal)
-			}
-		}
+		s.scanThread(ctx, thread)
 	}
-	slices.SortStableFunc(scan.Requests, func(a, b Request) int {
+	slices.SortStableFunc(s.found.Requests, func(a, b Request) int {
 		return cmp.Or(a.Comment.Published.Compare(b.Comment.Published), a.Thread.ID-b.Thread.ID)
 	})
-	return scan
+	return s.found
+}
+
+// scanner is a scan in progress.
+type scanner struct {
+	Threads
+	// properties record the comments that needed no answer. They are read only if a doubtful one waits.
+	properties func() (map[string]string, error)
+	found      Scan
+}
+
+func (s *scanner) scanThread(ctx context.Context, thread azdo.Thread) {
+	exchanges, err := s.exchanges(ctx, thread)
+	if err != nil && takesRequests(thread) {
+		s.found.Problems = append(s.found.Problems, err)
+	}
+	if len(closingReplies(exchanges)) > 0 && !s.Repo.Settings.Agent.DryRun {
+		s.found.Unfinished = append(s.found.Unfinished, thread)
+	}
+	for i, e := range exchanges {
+		request := e.request(thread)
+		switch {
+		case !e.waits(s.dryRunOn()) || request.Kind.Edits && s.CannotEdit:
+		case e.role == repairs:
+			s.addRepair(request)
+		case e.role == objects:
+			s.addObjection(ctx, request, exchanges[:i], exchanges[i+1:])
+		case request.Doubtful:
+			s.addDoubtful(ctx, request)
+		default:
+			s.add(ctx, request, e)
+		}
+	}
+}
+
+func (s *scanner) add(ctx context.Context, request Request, e exchange) {
+	request.Unchecked, request.Refusal = s.judge(ctx, request)
+	if request.Refusal == nil || !e.hasHeard(request.Unchecked) {
+		s.found.Requests = append(s.found.Requests, request)
+	} else if request.Unchecked {
+		s.found.Problems = append(s.found.Problems, request.Refusal)
+	}
+}
+
+// addDoubtful refuses nothing aloud, since the comment may not be meant for us.
+func (s *scanner) addDoubtful(ctx context.Context, request Request) {
+	if !s.canServe(request.Kind) {
+		return
+	}
+	allowed, err := s.Repo.Trust.MayAsk(ctx, request.Comment.Author)
+	var ignored bool
+	if allowed {
+		ignored, err = s.wasIgnored(request.Thread, request.Comment)
+	}
+	if err != nil {
+		s.found.Problems = append(s.found.Problems, fmt.Errorf("read %s: %w", s.ref(request.Thread), err))
+	} else if allowed && !ignored {
+		s.found.Requests = append(s.found.Requests, request)
+	}
+}
+
+func (s *scanner) wasIgnored(thread azdo.Thread, comment azdo.Comment) (bool, error) {
+	properties, err := s.properties()
+	return properties[marker.IgnoredProperty(thread.ID, comment.ID)] == marker.Digest(comment.Text), err
+}
+
+// addObjection takes only the last of a finding's plain replies, whose answer covers those before it.
+func (s *scanner) addObjection(ctx context.Context, request Request, before, after []exchange) {
+	counts := func(e exchange) bool {
+		allowed, _ := s.Repo.Trust.MayAsk(ctx, e.comment.Author) // The error comes with that comment's own turn.
+		return allowed
+	}
+	if !s.canServe(request.Kind) || slices.ContainsFunc(after, counts) {
+		return
+	}
+	request.Since = request.Thread.Comments[0].ID
+	for _, e := range before {
+		if ignored, _ := s.wasIgnored(request.Thread, e.comment.Comment); ignored || e.isOver() || e.role != objects {
+			request.Since = e.comment.ID
+		}
+	}
+	s.addDoubtful(ctx, request)
+}
+
+// addRepair takes up the repair that a run began and did not finish.
+func (s *scanner) addRepair(request Request) {
+	if s.Repairs.cover(*request.Repair) {
+		request.OnlyIfLanded = request.Repair.On != s.PullRequest.SourceCommit || s.PullRequest.Approved
+		s.found.Requests = append(s.found.Requests, request)
+	}
 }
 
 // judge says why a request is refused, if it is.
@@ -124,9 +220,10 @@ func (t Threads) refresh(ctx context.Context, request Request) (_ Request, still
 	if err != nil {
 		return request, false, err
 	}
-	if request.Auto {
+	if request.Unasked && request.Repair == nil {
 		exchanges, err := t.exchanges(ctx, thread)
-		return request, err == nil && len(exchanges) == 0 && (takesRequests(thread) || request.OnlyIfLanded), err
+		isTaken := slices.ContainsFunc(exchanges, func(e exchange) bool { return e.role != objects })
+		return request, err == nil && !isTaken && (takesRequests(thread) || request.OnlyIfLanded), err
 	}
 	scan := t.Scan(ctx, []azdo.Thread{thread})
 	for _, now := range scan.Requests {

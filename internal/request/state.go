@@ -12,51 +12,6 @@ import (
 // maxAttempts is how many runs try a request.
 const maxAttempts = 3
 
-// exchange is a request with our replies to it so far.
-type exchange struct {
-	comment azdo.Comment
-	text    string
-	replies []trust.Comment
-	// auto is set where the finding itself is the request.
-	auto bool
-	// withdrawn is set where a person has closed the thread.
-	withdrawn bool
-}
-
-// exchangesIn pairs the requests of a thread with our replies.
-func exchangesIn(thread azdo.Thread, comments []trust.Comment) (exchanges []exchange) {
-	for _, comment := range comments {
-		switch m := comment.Marker; {
-		case m == nil:
-			// The original review task marked its static comments by a property.
-			isStatic := comment.ID == 1 && thread.Properties["PullRequestCommentTask"] != ""
-			if text, isRequest := command.Parse(comment.Text); isRequest && !isStatic {
-				withdrawn := !takesRequests(thread) && !closedBefore(thread, comments, comment.ID)
-				exchanges = append(exchanges, exchange{comment: comment.Comment, text: text, withdrawn: withdrawn})
-			}
-		case m.Finding != nil:
-			exchanges = append(exchanges, exchange{comment: comment.Comment, auto: true})
-		case m.Reply != nil:
-			if at := indexOf(exchanges, m.Reply.To); at >= 0 {
-				exchanges[at].replies = append(exchanges[at].replies, comment)
-			}
-		}
-	}
-	return slices.DeleteFunc(exchanges, func(e exchange) bool { return e.auto && len(e.replies) == 0 })
-}
-
-func indexOf(exchanges []exchange, commentID int) int {
-	return slices.IndexFunc(exchanges, func(e exchange) bool { return e.comment.ID == commentID })
-}
-
-// find is zero for a request that is no longer there.
-func find(exchanges []exchange, commentID int) exchange {
-	if at := indexOf(exchanges, commentID); at >= 0 {
-		return exchanges[at]
-	}
-	return exchange{}
-}
-
 func (e exchange) count(status marker.Status) (total int) {
 	for _, reply := range e.replies {
 		if reply.Marker.Reply.Status == status {
@@ -72,8 +27,13 @@ func (e exchange) waits(dryRunOn string) bool {
 	triedDry := dryRunOn != "" && slices.ContainsFunc(e.replies, func(c trust.Comment) bool {
 		return c.Marker.Reply.Status == marker.DryRun && c.Marker.Reply.On == dryRunOn
 	})
-	isOver := e.count(marker.Done) > 0 || e.count(marker.Failed) >= maxAttempts
-	return !e.auto && !e.withdrawn && !isOver && !triedDry
+	return e.role != finds && !e.withdrawn && !e.isOver() && !triedDry
+}
+
+// isOver reports whether no run will try a request again.
+func (e exchange) isOver() bool {
+	return e.count(marker.Done)+e.count(marker.Question)+e.count(marker.Cannot) > 0 ||
+		e.count(marker.Failed) >= maxAttempts || e.role == repairs && e.count(marker.Failed) > 0
 }
 
 // hasHeard reports whether a refusal of this sort has been given. It is said once, but it is not final: the person
@@ -82,10 +42,14 @@ func (e exchange) hasHeard(unchecked bool) bool {
 	return e.count(marker.Refused) > 0 || unchecked && e.count(marker.Unchecked) > 0
 }
 
-// allAnswered reports whether the newest request is done, and no older one will be tried again.
+// allAnswered reports whether the newest request is done, and no older one will be tried again. A doubtful comment
+// counts only once we have taken it for a request.
 func allAnswered(exchanges []exchange) bool {
+	exchanges = slices.DeleteFunc(slices.Clone(exchanges), func(e exchange) bool {
+		return e.call.Doubtful && len(e.replies) == 0
+	})
 	for i, e := range exchanges {
-		givenUp := e.auto || e.count(marker.Refused) > 0 || e.count(marker.Failed) >= maxAttempts
+		givenUp := e.role == finds || e.count(marker.Refused) > 0 || e.isOver()
 		if e.count(marker.Done) == 0 && (!givenUp || i == len(exchanges)-1) {
 			return false
 		}
@@ -125,7 +89,7 @@ func isFinding(thread azdo.Thread) bool {
 // takesRequests counts the threads that a reviewer created closed as open, since nobody closed them.
 func takesRequests(thread azdo.Thread) bool {
 	_, m := opening(thread)
-	bornClosed := m.Summary != nil || m.FileReview != nil || m.Note != nil
+	bornClosed := m.Summary != nil || m.FileReview != nil || m.Note != nil || m.Repair != nil
 	if isFinding(thread) {
 		bornClosed = m.Finding == nil || m.Finding.BornClosed
 	}
@@ -136,8 +100,9 @@ func takesRequests(thread azdo.Thread) bool {
 // a teammate's objection or a finding.
 func closes(reply marker.Reply, thread azdo.Thread) bool {
 	text, m := opening(thread)
-	_, isRequest := command.Parse(text)
-	openedByRequest := isRequest && m == marker.Marker{}
+	_, isRequest := command.Read(text, "")
+	isOpening := len(thread.Comments) > 0 && reply.To == thread.Comments[0].ID
+	openedByRequest := (isRequest || isOpening) && m == marker.Marker{}
 	return reply.Status == marker.Done && (reply.Commit != "" || openedByRequest)
 }
 
@@ -149,6 +114,8 @@ func closedBefore(thread azdo.Thread, comments []trust.Comment, commentID int) b
 			return false
 		case m.Reply != nil:
 			return thread.Status == azdo.ThreadClosed && closes(*m.Reply, thread)
+		case m.Addressed != nil:
+			return thread.Status == azdo.ThreadFixed && m.Addressed.Closes
 		default:
 			return thread.Status == azdo.ThreadFixed && m.Verdict != nil && m.Verdict.Fixed
 		}

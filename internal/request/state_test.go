@@ -61,7 +61,7 @@ func TestWhichRequestsWait(t *testing.T) {
 		"a finding we found fixed": {"fixed", comments{opened, fixed, ask}, "", []int{3}, false},
 		"a finding resolved":       {"fixed", comments{opened, ask}, "", nil, false},
 	} {
-		exchanges := exchangesIn(threadOf(c.status, c.comments), c.comments)
+		exchanges := exchangesIn(threadOf(c.status, c.comments), c.comments, "")
 		var waiting []int
 		for _, e := range exchanges {
 			if e.waits(c.dryRunOn) {

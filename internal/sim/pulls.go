@@ -48,6 +48,7 @@ type PullRequest struct {
 	ClosedBy                                Identity
 	Closed                                  time.Time
 	WorkItems                               []int
+	Reviewers                               []Reviewer
 }
 
 // MergeRef is the ref that a policy build checks out.
@@ -68,6 +69,7 @@ type pull struct {
 	iterations []iteration
 	changes    changeCache
 	statuses   []statusJSON
+	properties map[string]Property
 }
 
 // CreatePullRequest opens a pull request and returns its id.

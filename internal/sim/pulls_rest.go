@@ -36,7 +36,7 @@ type pullJSON struct {
 	CompletionOptions     CompletionOptions `json:"completionOptions,omitzero"`
 	WorkItemRefs          []itemRefJSON     `json:"workItemRefs,omitempty"`
 	ForkSource            *forkJSON         `json:"forkSource,omitempty"`
-	Reviewers             []identityJSON    `json:"reviewers"`
+	Reviewers             []reviewerJSON    `json:"reviewers"`
 	URL                   string            `json:"url"`
 	SupportsIterations    bool              `json:"supportsIterations"`
 }
@@ -47,7 +47,7 @@ func (s *Server) pullJSON(p PullRequest, listed bool) pullJSON {
 		CreatedBy: s.identityJSON(p.CreatedBy), CreationDate: p.Created, Title: p.Title, Description: p.Description,
 		SourceRefName: p.headRef(), TargetRefName: p.TargetRef, MergeStatus: "succeeded", IsDraft: p.Draft,
 		LastMergeSourceCommit: s.commitRefJSON(p.SourceCommit), LastMergeTargetCommit: s.commitRefJSON(p.TargetCommit),
-		LastMergeCommit: s.commitRefJSON(p.MergeCommit), Reviewers: []identityJSON{},
+		LastMergeCommit: s.commitRefJSON(p.MergeCommit), Reviewers: s.reviewersJSON(p.Reviewers),
 		URL: fmt.Sprintf("%s/pullRequests/%d", s.repositoryAPI(), p.ID), SupportsIterations: true,
 		CompletionOptions: p.Completion,
 	}

@@ -28,6 +28,9 @@ const (
 	OpCreateComment     Op = "createComment"
 	OpUpdateComment     Op = "updateComment"
 	OpDeleteComment     Op = "deleteComment"
+	OpLikeComment       Op = "likeComment"
+	OpGetProperties     Op = "getProperties"
+	OpUpdateProperties  Op = "updateProperties"
 	OpGetCommit         Op = "getCommit"
 	OpListPushes        Op = "listPushes"
 	OpListIterations    Op = "listIterations"
@@ -122,6 +125,15 @@ func reposResources() []resource {
 				{http.MethodDelete, true, OpDeleteComment, (*Server).deleteComment, ""},
 			},
 		},
+		{
+			"5f2e2851-1389-425b-a00b-fb2adb3ef31b", "git", "pullRequestCommentLikes",
+			threads + "/comments/{commentId}/likes", 1, false,
+			[]route{{http.MethodPost, true, OpLikeComment, (*Server).likeComment, ""}},
+		},
+		{"48a52185-5b9e-4736-9dc1-bb1e2feac80b", "git", "pullRequestProperties", pull + "/properties", 1, false, []route{
+			{http.MethodGet, true, OpGetProperties, (*Server).getProperties, ""},
+			{http.MethodPatch, true, OpUpdateProperties, (*Server).updateProperties, ""},
+		}},
 		{
 			"d43911ee-6958-46b0-a42b-8445b8a0d004", "git", "pullRequestIterations",
 			pull + "/iterations/{iterationId}", 2, false,

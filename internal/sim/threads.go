@@ -39,6 +39,7 @@ type Comment struct {
 	Content            string
 	Type               string
 	Deleted            bool
+	LikedBy            []Identity
 	Published, Updated time.Time
 }
 

@@ -89,9 +89,13 @@ type threadJSON struct {
 }
 
 func (s *Server) commentJSON(c Comment) commentJSON {
+	liked := []identityJSON{}
+	for _, who := range c.LikedBy {
+		liked = append(liked, s.identityJSON(who))
+	}
 	return commentJSON{
 		c.ID, c.ParentID, s.identityJSON(c.Author), c.Content, c.Published, c.Updated, c.Updated, c.Deleted, c.Type,
-		[]identityJSON{},
+		liked,
 	}
 }
 
@@ -228,6 +232,18 @@ func (s *Server) updateComment(c *call) (any, *fault) {
 
 func (s *Server) deleteComment(c *call) (any, *fault) {
 	return nil, s.changeOwnComment(c, func(comment *Comment) { comment.Content, comment.Deleted = "", true })
+}
+
+func (s *Server) likeComment(c *call) (any, *fault) {
+	if f := c.who.need(PullRequestContribute); f != nil {
+		return nil, f
+	}
+	return nil, s.changeComment(c.id("pullRequestId"), c.id("threadId"), c.id("commentId"), func(comment *Comment) *fault {
+		if !slices.ContainsFunc(comment.LikedBy, func(who Identity) bool { return who.ID == c.who.ID }) {
+			comment.LikedBy = append(slices.Clone(comment.LikedBy), c.who.Identity)
+		}
+		return nil
+	})
 }
 
 func (s *Server) changeOwnComment(c *call, change func(*Comment)) *fault {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"adoagent/internal/briefing"
 	"adoagent/internal/edit"
 	"adoagent/internal/git"
 	"adoagent/internal/host"
@@ -74,7 +75,9 @@ func copilotPrompt(ctx context.Context, w work, session *edit.Session) *request.
 	// Anyone who can read may open a pull request, and here nobody who may ask has looked at its text.
 	if pr.ID != 0 {
 		if allowed, _ := w.repo.Trust.MayAsk(ctx, pr.Author); allowed {
-			prompt.Context = request.Describe(pr)
+			prompt.Occasion = briefing.Occasion{Threads: w.threads, Asked: pr.Created}
+		} else {
+			prompt.WithoutPullRequest = true
 		}
 	}
 	change, err := session.CarryOut(ctx, prompt)
@@ -89,6 +92,9 @@ func promptReport(log *host.Host, prompted *request.Result, d delivery, reposito
 		return report.Failure(log, fmt.Errorf("carry out copilotPrompt: %w", prompted.Err))
 	}
 	change := prompted.Change
+	if change.Status != edit.Done {
+		return report.Issue(log, fmt.Errorf("copilotPrompt was not done. The model said: %s", change.Answer))
+	}
 	if err := d.rejected[change.Origin]; err != nil && len(d.pushed.Changes) > 0 {
 		return report.Failure(log, fmt.Errorf("push the change of copilotPrompt: %w", err))
 	}
@@ -97,5 +103,5 @@ func promptReport(log *host.Host, prompted *request.Result, d delivery, reposito
 	} else if !change.Recovered {
 		repositoryURL = ""
 	}
-	return report.Section("### copilotPrompt\n\n" + change.Markdown(repositoryURL))
+	return report.Section("### copilotPrompt\n\n" + edit.Paragraphs(change.Markdown(repositoryURL), change.Cost.String()))
 }

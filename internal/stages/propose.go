@@ -43,14 +43,14 @@ func propose(
 		const text = "Pull request %d proposed this prompt's result for the same commit, and was %s, so nothing was pushed."
 		return pushed, fmt.Sprintf(text, earlier[0].ID, earlier[0].Status), nil
 	}
-	origin := branch.Waiting()[0].Origin
+	change := branch.Waiting()[0]
 	branch.Divert(source, "")
 	if pushed, err = branch.Push(ctx); err != nil {
 		return pushed, "", err
 	}
 	pr, err := repo.Client.CreatePullRequest(ctx, azdo.NewPullRequest{
-		Source: source, Target: target, Title: safetext.Line(edit.Subject(settings.CommitMessage, 0), azdo.MaxTitle),
-		Description: pushed.Changes[origin].Description(repo.Log.Secrets, ""),
+		Source: source, Target: target, Title: safetext.Line(change.Subject, azdo.MaxTitle),
+		Description: pushed.Changes[change.Origin].PullRequestText(repo.Log.Secrets, ""),
 	})
 	return pushed, fmt.Sprintf("A policy protects %s, so the change is in pull request %d.", target, pr.ID), err
 }

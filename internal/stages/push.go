@@ -55,8 +55,8 @@ func commitAndPush(ctx context.Context, w work, branch *edit.Branch) (d delivery
 // deliver pushes the waiting commits, and keeps as a patch each that does not arrive.
 func deliver(ctx context.Context, w work, branch *edit.Branch) (d delivery, total report.Report) {
 	log, patches := w.repo.Log, patches{w.repo.Log, branch}
-	branch.AfterRebase = func(ctx context.Context) error { return checkStillActive(ctx, w) }
-	if d.err = checkStillActive(ctx, w); d.err == nil {
+	branch.AfterRebase = func(ctx context.Context) error { return checkPullRequest(ctx, w, branch) }
+	if d.err = checkPullRequest(ctx, w, branch); d.err == nil {
 		d.pushed, d.err = branch.Push(ctx)
 	}
 	var note string
@@ -87,16 +87,22 @@ func deliver(ctx context.Context, w work, branch *edit.Branch) (d delivery, tota
 	return d, total
 }
 
-// checkStillActive keeps commits off a branch that will never be merged again.
-func checkStillActive(ctx context.Context, w work) error {
+// checkPullRequest keeps all commits off a branch that will never be merged again, and those that nobody asked for off
+// one that has been approved.
+func checkPullRequest(ctx context.Context, w work, branch *edit.Branch) error {
 	if w.target.PullRequestID == 0 {
 		return nil
 	}
-	pr, err := w.repo.Client.GetPullRequest(ctx, w.target.PullRequestID)
-	if err == nil && pr.Status != azdo.Active {
-		err = fmt.Errorf("pull request %d was %s meanwhile, so nothing was pushed", pr.ID, pr.Status)
+	switch pr, err := w.repo.Client.GetPullRequest(ctx, w.target.PullRequestID); {
+	case err != nil:
+		return err
+	case pr.Status != azdo.Active:
+		return fmt.Errorf("pull request %d was %s meanwhile, so nothing was pushed", pr.ID, pr.Status)
+	case pr.Approved:
+		return branch.RejectFrom(ctx, func(change edit.Change) bool { return change.Origin.IsUnasked() },
+			errors.New("the pull request was approved meanwhile, so this change, which nobody asked for, was not pushed"))
 	}
-	return err
+	return nil
 }
 
 // patches keeps the commits that are not pushed with the build.

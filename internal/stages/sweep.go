@@ -10,6 +10,7 @@ import (
 	"adoagent/internal/edit"
 	"adoagent/internal/parallel"
 	"adoagent/internal/report"
+	"adoagent/internal/request"
 	"adoagent/internal/workspace"
 )
 
@@ -27,8 +28,9 @@ func Sweep(ctx context.Context, repo workspace.Repository, step string) (total r
 		work work
 		err  error
 	}
+	target := Target{Step: step, Repairs: request.Repairs{Builds: repo.Settings.Agent.FixFailedBuilds}}
 	scans := parallel.Map(concurrentScans, pulls, func(pr azdo.PullRequest) scanned {
-		w, err := scanPullRequest(ctx, repo.For(fmt.Sprint("PR ", pr.ID)), pr, step)
+		w, err := scanPullRequest(ctx, repo.For(fmt.Sprint("PR ", pr.ID)), pr, target)
 		return scanned{w, err}
 	})
 	served := 0
@@ -37,7 +39,7 @@ func Sweep(ctx context.Context, repo workspace.Repository, step string) (total r
 			return total.And(report.Failure(repo.Log, context.Cause(ctx)))
 		}
 		total = total.And(report.Issue(scan.work.repo.Log, scan.err))
-		if !scan.work.scan.Empty() {
+		if !scan.work.isIdle() {
 			served++
 			heading := report.Section(fmt.Sprintf("## [Pull request %d](%s)", pulls[i].ID, pulls[i].URL()))
 			total = total.And(heading, serve(ctx, scan.work))
@@ -60,11 +62,20 @@ func activePullRequests(ctx context.Context, client *azdo.Client, only int) ([]a
 
 // ServeRequests sees to the requests on one pull request, outside any build of it.
 func ServeRequests(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) report.Report {
-	w, err := scanPullRequest(ctx, repo, pr, step)
-	if err != nil || w.scan.Empty() {
+	return scanAndServe(ctx, repo, pr, Target{Step: step})
+}
+
+// FollowThrough is ServeRequests for a pull request of our own. It also repairs failed builds and resolves conflicts.
+func FollowThrough(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) report.Report {
+	return scanAndServe(ctx, repo, pr, Target{Step: step, Repairs: request.Repairs{Builds: true, Conflicts: true}})
+}
+
+func scanAndServe(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
+	w, err := scanPullRequest(ctx, repo, pr, target)
+	if w.isIdle() {
 		return report.Issue(repo.Log, err)
 	}
-	return serve(ctx, w)
+	return report.Issue(repo.Log, err).And(serve(ctx, w))
 }
 
 // RunOn carries out the prompt and the requests on one pull request, in a clone of its branch.
@@ -84,35 +95,49 @@ func RunOn(ctx context.Context, repo workspace.Repository, id int, step string) 
 	return report.Failure(repo.Log, err)
 }
 
-// scanPullRequest makes a single request for a pull request on which nothing is asked.
-func scanPullRequest(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) (work, error) {
-	w := work{repo: repo, target: Target{PullRequestID: pr.ID, Scope: RequestsOnly, Step: step}}
+// scanPullRequest makes a single request for a pull request on which nothing is asked, and one more where failed
+// builds are repaired.
+func scanPullRequest(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) (work, error) {
+	target.PullRequestID, target.Scope = pr.ID, RequestsOnly
+	w := work{repo: repo, target: target}
 	threads, err := repo.Client.Threads(ctx, pr.ID)
 	if err != nil {
 		return w, err
 	}
-	return w.on(ctx, pr, threads), nil
+	// A request comes first. Its push brings a new build, and it may be for the same trouble.
+	if w = w.on(ctx, pr, threads); !w.scan.HasEdits() {
+		w.trouble, err = w.requests().FindTrouble(ctx, threads)
+	}
+	return w, err
 }
 
-// serve runs a branch's code only where someone who may ask has asked for a change.
-func serve(ctx context.Context, w work) report.Report {
-	if w.scan.HasEdits() {
-		return runInClone(ctx, w.repo, w.pullRequest, w.target)
+func (w work) isIdle() bool { return w.scan.Empty() && w.trouble == nil }
+
+// serve runs a branch's code only where someone who may ask has asked for a change, or has opened the pull request.
+func serve(ctx context.Context, w work) (total report.Report) {
+	repairs := false
+	if w.trouble != nil {
+		err := w.requests().Announce(ctx, *w.trouble)
+		if repairs = err == nil && w.trouble.IsRepairable(); !errors.Is(err, request.ErrTaken) {
+			total = report.Issue(w.repo.Log, err)
+		}
+	}
+	if repairs || w.scan.HasEdits() {
+		return total.And(runInClone(ctx, w.repo, w.pullRequest, w.target))
 	}
 	if w.scan.HasWork() {
 		// The list of pull requests cuts descriptions short.
 		whole, err := w.repo.Client.GetPullRequest(ctx, w.pullRequest.ID)
 		if err != nil {
-			return report.Issue(w.repo.Log, err)
+			return total.And(report.Issue(w.repo.Log, err))
 		}
 		w.pullRequest = whole
 	}
 	_, scanned := threadScan(ctx, w, w.newRunner(nil))
-	return scanned
+	return total.And(scanned)
 }
 
-// runInClone walks the stages in a temporary clone of a pull request's branch. Of the target, only its scope and its
-// step count.
+// runInClone walks the stages in a temporary clone of a pull request's branch. The target says only what may be done.
 func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
 	checkout, clone, err := repo.Clone(ctx, pr.Repository.URL)
 	if err != nil {
@@ -126,6 +151,9 @@ func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequ
 		err = fmt.Errorf("check out %s: %w", pr.SourceBranch, err)
 		return report.Failure(repo.Log, errors.Join(err, checkout.Close(ctx, false)))
 	}
-	target = Target{PullRequestID: pr.ID, Source: checkout.Source, Scope: target.Scope, Step: target.Step, elsewhere: true}
+	target = Target{
+		PullRequestID: pr.ID, Source: checkout.Source, Scope: target.Scope, Step: target.Step, Repairs: target.Repairs,
+		elsewhere: true,
+	}
 	return run(ctx, repo, target, checkout)
 }

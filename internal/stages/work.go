@@ -40,6 +40,9 @@ type Target struct {
 	// Step names the step, and is the same in every run. BuildID names this run.
 	Step, BuildID string
 
+	// Repairs says which troubles are seen to unasked.
+	Repairs request.Repairs
+
 	// elsewhere is set when the run is no build of the pull request, whose people would not see its log.
 	elsewhere bool
 }
@@ -52,6 +55,8 @@ type work struct {
 	pullRequest azdo.PullRequest
 	threads     []azdo.Thread
 	scan        request.Scan
+	// trouble is looked for only outside the pull request's builds.
+	trouble *request.Trouble
 	// noPrompt and noScan are the reasons to skip those stages.
 	noPrompt, noScan string
 }
@@ -93,7 +98,9 @@ func (w work) on(ctx context.Context, pr azdo.PullRequest, threads []azdo.Thread
 }
 
 func (w work) requests() request.Threads {
-	return request.Threads{Repo: w.repo, PullRequest: w.pullRequest, CannotEdit: w.target.Scope == ReviewOnly}
+	return request.Threads{
+		Repo: w.repo, PullRequest: w.pullRequest, CannotEdit: w.target.Scope == ReviewOnly, Repairs: w.target.Repairs,
+	}
 }
 
 func (w work) reviewsUnasked() bool {
@@ -103,9 +110,9 @@ func (w work) reviewsUnasked() bool {
 func (w work) newSession(checkout *workspace.Checkout) *edit.Session {
 	checkout.URL = cmp.Or(checkout.URL, w.pullRequest.Repository.URL)
 	if w.target.NoPush != nil {
-		return edit.NewSession(w.repo, checkout, "")
+		return edit.NewSession(w.repo, checkout, "", azdo.PullRequest{})
 	}
-	return edit.NewSession(w.repo, checkout, w.target.Ref)
+	return edit.NewSession(w.repo, checkout, w.target.Ref, w.pullRequest)
 }
 
 func (w work) newRunner(session *edit.Session) *request.Runner {
@@ -117,5 +124,7 @@ func (w work) newRunner(session *edit.Session) *request.Runner {
 	if w.repo.Settings.Agent.DryRun {
 		options.Mode = prreview.DryRun
 	}
-	return &request.Runner{Threads: w.requests(), Session: session, Review: &prreview.Once{Repo: w.repo, Options: options}}
+	return &request.Runner{
+		Threads: w.requests(), All: w.threads, Session: session, Review: &prreview.Once{Repo: w.repo, Options: options},
+	}
 }

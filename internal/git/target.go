@@ -1,0 +1,140 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Target is the branch that Head is to be merged into.
+type Target struct {
+	// Name lacks refs/heads/.
+	Name           string
+	Tip, MergeBase string
+}
+
+// FetchTarget brings in a branch as origin/<name>, until Return. In a shallow checkout it deepens that branch and the
+// source, which Head is on, until their merge base is certain.
+func (w *Workspace) FetchTarget(ctx context.Context, ref, source string, depth int) (target Target, err error) {
+	target.Name = strings.TrimPrefix(ref, "refs/heads/")
+	if target.Tip, err = w.Repo.FetchBranch(ctx, ref, depth); err != nil {
+		return Target{}, err
+	}
+	for _, deeper := range []int{10 * depth, 100 * depth, math.MaxInt32} {
+		if cut, err := w.Repo.isCutOff(ctx, w.Head, target.Tip); err != nil {
+			return Target{}, err
+		} else if !cut {
+			break
+		}
+		if err := w.Repo.fetch(ctx, deeper, ref, source); err != nil {
+			return Target{}, err
+		}
+	}
+	if target.MergeBase, err = w.Repo.run(ctx, "merge-base", w.Head, target.Tip); err != nil {
+		return Target{}, fmt.Errorf("it has no history in common with this branch: %w", err)
+	}
+	// A loose ref hides a packed one, so its file is all that has to be put back.
+	name := "refs/remotes/origin/" + target.Name
+	if w.original.target.roots == nil {
+		if w.original.target, err = saveGitFiles([]string{filepath.Join(w.Repo.commonDir, name)}); err != nil {
+			return Target{}, err
+		}
+	}
+	_, err = w.Repo.run(ctx, "update-ref", "--no-deref", name, target.Tip)
+	return target, err
+}
+
+// isCutOff reports whether a commit that only one of two tips leads to has parents that were not fetched.
+func (r *Repo) isCutOff(ctx context.Context, one, other string) (bool, error) {
+	shallow, err := os.ReadFile(filepath.Join(r.commonDir, "shallow"))
+	if err != nil {
+		return false, nil
+	}
+	parentless, err := r.run(ctx, "rev-list", "--max-parents=0", one+"..."+other)
+	isShallow := func(commit string) bool { return strings.Contains(string(shallow), commit) }
+	return slices.ContainsFunc(strings.Fields(parentless), isShallow), err
+}
+
+// Merged is a merge that is not committed. Its tree has the conflict markers.
+type Merged struct {
+	Snapshot
+	Conflicts []string
+	// Messages are git's words on the conflicts.
+	Messages string
+}
+
+// Merge merges a target into Head, and shows the result. After an error, Discard must follow.
+func (w *Workspace) Merge(ctx context.Context, target Target, author Author) (merged Merged, err error) {
+	merged, err = w.mergeAside(ctx, target, author)
+	if err = errors.Join(err, w.resetGitDir()); err != nil {
+		return merged, err
+	}
+	if merged.Changed, err = w.Repo.ChangedPaths(ctx, w.Head, merged.Tree); err != nil {
+		return merged, err
+	}
+	if err := w.backUpOverwritten(ctx, merged.Tree); err != nil {
+		return merged, err
+	}
+	return merged, w.show(ctx, merged.Tree)
+}
+
+// mergeAside merges in an empty work tree with an index of its own, where nothing of earlier steps is in the way.
+// Git writes only the files that the merge changes.
+func (w *Workspace) mergeAside(ctx context.Context, target Target, author Author) (merged Merged, err error) {
+	dir, err := os.MkdirTemp(w.backups.store, "merge-")
+	if err != nil {
+		return merged, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // Return removes the folder above.
+	aside := *w.Repo
+	aside.Dir = filepath.Join(dir, "tree")
+	aside.env = aside.env.With("GIT_WORK_TREE", aside.Dir).With("GIT_INDEX_FILE", filepath.Join(dir, "index"))
+	aside = aside.with(
+		Option{"core.sparseCheckout", "false"}, Option{"core.splitIndex", "false"}, Option{"merge.conflictStyle", "diff3"},
+	)
+	if err := os.Mkdir(aside.Dir, 0o700); err != nil {
+		return merged, err
+	}
+	if _, err := aside.run(ctx, "read-tree", w.Head); err != nil {
+		return merged, err
+	}
+	args := []string{"merge", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures", "--no-stat", target.Tip}
+	// The variable gives the markers the branch's name.
+	env := append(author.variables(), Option{"GITHEAD_" + target.Tip, "origin/" + target.Name})
+	messages, mergeErr := aside.output(ctx, call{args: args, env: env})
+	if merged.Conflicts = aside.unmerged(ctx); mergeErr != nil && len(merged.Conflicts) == 0 {
+		return merged, mergeErr
+	}
+	if err := aside.stageConflicts(ctx, merged.Conflicts); err != nil {
+		return merged, err
+	}
+	merged.Messages = messages
+	merged.Tree, err = aside.run(ctx, "write-tree")
+	return merged, err
+}
+
+// stageConflicts takes each conflict as git has left it in the work tree.
+func (r *Repo) stageConflicts(ctx context.Context, conflicts []string) error {
+	for _, name := range conflicts {
+		// Only a submodule leaves a folder, or nothing although both sides have it.
+		if info, err := os.Lstat(filepath.Join(r.Dir, name)); err == nil && info.IsDir() {
+			return uncommittablef("both sides changed the submodule or folder %s: merge by hand", name)
+		}
+	}
+	return r.index().update(ctx, conflicts, "--add", "--remove", "--replace")
+}
+
+// unmerged lists the paths that are in conflict.
+func (r *Repo) unmerged(ctx context.Context) (paths []string) {
+	out, _ := r.run(ctx, "ls-files", "-z", "--unmerged") // The caller has the error of the merge itself.
+	for _, record := range fields(out) {
+		_, name, _ := strings.Cut(record, "\t")
+		paths = append(paths, name)
+	}
+	return slices.Compact(paths)
+}

@@ -1,0 +1,36 @@
+package sim
+
+import "slices"
+
+// Reviewer is someone who was asked to review a pull request, or has voted on it.
+type Reviewer struct {
+	Identity
+	// Vote is 10 for approved, 5 for approved with suggestions, -5 for waiting and -10 for rejected.
+	Vote int
+}
+
+type reviewerJSON struct {
+	identityJSON
+	Vote int `json:"vote"`
+}
+
+func (s *Server) reviewersJSON(reviewers []Reviewer) []reviewerJSON {
+	out := []reviewerJSON{}
+	for _, reviewer := range reviewers {
+		out = append(out, reviewerJSON{s.identityJSON(reviewer.Identity), reviewer.Vote})
+	}
+	return out
+}
+
+// Vote casts someone's vote, which also makes them a reviewer.
+func (s *Server) Vote(who Identity, pullID, vote int) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	p, f := s.findPull(pullID)
+	if f != nil {
+		return f.asError()
+	}
+	others := slices.DeleteFunc(slices.Clone(p.Reviewers), func(r Reviewer) bool { return r.ID == who.ID })
+	p.Reviewers = append(others, Reviewer{who, vote})
+	return nil
+}
