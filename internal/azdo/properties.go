@@ -3,6 +3,7 @@ package azdo
 import (
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/git"
 	"github.com/microsoft/azure-devops-go-api/azuredevops/v7/webapi"
@@ -12,11 +13,12 @@ import (
 
 // Properties reads the values that programs keep on a pull request, out of people's sight.
 func (c *Client) Properties(ctx context.Context, pullRequest int) (map[string]string, error) {
-	found, err := c.git.GetPullRequestProperties(ctx, git.GetPullRequestPropertiesArgs{
-		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest,
+	// The SDK's own call never returns what it has read.
+	found, err := getJSON[struct{ Value any }](ctx, c, resource{
+		location: "48a52185-5b9e-4736-9dc1-bb1e2feac80b", version: "7.1-preview.1",
+		route: map[string]string{"repositoryId": c.Repository, "pullRequestId": strconv.Itoa(pullRequest)},
 	})
-	collection, _ := found.(map[string]any)
-	return properties(collection["value"]), c.explain(err, readCode, "read the properties of pull request %d", pullRequest)
+	return properties(found.Value), c.explain(err, readCode, "read the properties of pull request %d", pullRequest)
 }
 
 // SetProperty adds or replaces one of those values.

@@ -131,6 +131,8 @@ const (
 type NewPullRequest struct {
 	Source, Target, Title, Description string
 	WorkItem                           int
+	// Reviewers are ids. They are left out if the service refuses them, as it does for someone who has left.
+	Reviewers []string
 }
 
 // CreatePullRequest opens a pull request, or returns the one that is open between the branches.
@@ -140,6 +142,9 @@ func (c *Client) CreatePullRequest(ctx context.Context, n NewPullRequest) (PullR
 	}
 	if n.WorkItem != 0 {
 		body.WorkItemRefs = &[]webapi.ResourceRef{{Id: new(strconv.Itoa(n.WorkItem))}}
+	}
+	for _, id := range n.Reviewers {
+		body.Reviewers = new(append(value(body.Reviewers), git.IdentityRefWithVote{Id: &id}))
 	}
 	find := func() (PullRequest, bool, error) {
 		open, err := c.PullRequests(ctx, Search{Source: n.Source, Target: n.Target})
@@ -158,6 +163,10 @@ func (c *Client) CreatePullRequest(ctx context.Context, n NewPullRequest) (PullR
 		if open, found, _ := find(); found {
 			return open, nil
 		}
+	}
+	if status := Status(err); len(n.Reviewers) > 0 && (status == http.StatusBadRequest || status == http.StatusNotFound) {
+		n.Reviewers = nil
+		return c.CreatePullRequest(ctx, n)
 	}
 	return pr, err
 }

@@ -32,6 +32,7 @@ type WorkItem struct {
 	Description, AcceptanceCriteria, ReproSteps string
 	Rev, Priority                               int
 	State                                       string
+	AssigneeID                                  string
 	Tags                                        Tags
 	Links                                       []Link
 	Changed                                     time.Time
@@ -88,6 +89,8 @@ func workItem(item itemJSON) WorkItem {
 		ID: value(item.Id), Type: stored["System.WorkItemType"].text, Rev: value(item.Rev), Priority: int(priority),
 		State: stored["System.State"].text, Tags: splitTags(stored["System.Tags"].text), Changed: changed,
 	}
+	assignee, _ := value(item.Fields)["System.AssignedTo"].(map[string]any)
+	result.AssigneeID, _ = assignee["id"].(string)
 	for _, relation := range value(item.Relations) {
 		name, _ := value(relation.Attributes)["name"].(string)
 		comment, _ := value(relation.Attributes)["comment"].(string)

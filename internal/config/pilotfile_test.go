@@ -54,7 +54,7 @@ func TestAnExistingPilotFileLoadsHoweverItWasSaved(t *testing.T) {
 		}, s.Service)
 		assert.Equal(t, WorkItems{
 			Tag: "pilot", Types: []string{"Bug", "User Story"}, Execution: "parallel", MaxConcurrent: 3, WaitForMerge: true,
-			CleanStale: true, StaleAfter: 2 * time.Hour,
+			FollowThrough: true, CleanStale: true, StaleAfter: 2 * time.Hour,
 		}, s.WorkItems)
 		assert.Equal(t, "export A=1\necho ${A}", s.Agent.PreCommands)
 	}

@@ -18,18 +18,20 @@ const Sequential = "sequential"
 // WorkItems holds the settings of the work item life cycle.
 type WorkItems struct {
 	// ID limits a pass to one item.
-	ID                  int
-	Tag                 string
-	Types, States       []string
-	AreaPath, DoneState string
-	TargetBranch        string
-	AutoMerge           bool
-	Execution           string
-	MaxConcurrent       int
-	WaitForMerge        bool
-	PullRequestTimeout  time.Duration
-	CleanStale          bool
-	StaleAfter          time.Duration
+	ID                    int
+	Tag                   string
+	Types, States         []string
+	AreaPath              string
+	StartState, DoneState string
+	FollowThrough         bool
+	TargetBranch          string
+	AutoMerge             bool
+	Execution             string
+	MaxConcurrent         int
+	WaitForMerge          bool
+	PullRequestTimeout    time.Duration
+	CleanStale            bool
+	StaleAfter            time.Duration
 }
 
 func (w *WorkItems) inputs() []Input {
@@ -58,6 +60,14 @@ func (w *WorkItems) inputs() []Input {
 		{
 			Name: "autoMerge", Label: "Set auto-complete", Default: "false", Value: boolean(&w.AutoMerge),
 			Help: "Set auto-complete on each pull request. Policies still apply; without any, it merges at once.",
+		},
+		{
+			Name: "followThrough", Label: "Follow pull requests through", Default: "true", Value: boolean(&w.FollowThrough),
+			Help: "Serve the requests on each item's pull request, repair its failed builds, and resolve its conflicts.",
+		},
+		{
+			Name: "startState", Label: "State when work begins", Value: line(&w.StartState),
+			Help: "The state to give an item when work on it begins. It counts as one of `states`.",
 		},
 		{
 			Name: "doneState", Label: "State after the merge", Value: line(&w.DoneState),

@@ -20,19 +20,16 @@ func (w *world) endState() string {
 	}
 	for _, pr := range w.PullRequests() {
 		lines = append(lines, w.steady(fmt.Sprintln("pull request", pr.ID, pr.Status, pr.SourceRef, pr.Iteration,
-			pr.AutoComplete, pr.WorkItems, pr.Title, pr.Description)))
+			pr.AutoComplete, pr.WorkItems, pr.Title, pr.Description, len(pr.Reviewers))))
 		lines = append(lines, w.threadStates(pr.ID)...)
 		if statuses := w.Statuses(pr.ID); len(statuses) > 0 {
 			lines = append(lines, fmt.Sprint("gate ", last(statuses)))
 		}
 	}
-	for id := 1; ; id++ {
-		item, err := w.WorkItem(id)
-		if err != nil {
-			return joined(lines)
-		}
+	for _, item := range w.WorkItems() {
 		lines = append(lines, w.steady(itemState(item)))
 	}
+	return joined(lines)
 }
 
 func (w *world) threadStates(pullRequest int) (states []string) {

@@ -42,8 +42,9 @@ func TestATaggedItemBecomesAMergedPullRequest(t *testing.T) {
 	w.pass(agent.Succeeded, values{"dryRun": "true"})
 	assert.Empty(t, w.Writes())
 	w.pass(agent.Succeeded, inputs)
-	w.pass(agent.Succeeded, inputs)
+	heldUp := w.pass(agent.Succeeded, inputs)
 	pr := w.onlyPullOf(id)
+	assert.Contains(t, heldUp.Log, fmt.Sprintf("since pull request %d of item %d has not merged", pr.ID, id))
 	assert.Equal(t, []int{id}, pr.WorkItems)
 	assert.Equal(t, fmt.Sprintf("ADO-%d: Fix the total", id), pr.Title)
 	assert.Contains(t, pr.Description, "`trace.log`")
@@ -184,7 +185,7 @@ func TestAutoMergeWaitsForPoliciesAndConflictsAreToldOnce(t *testing.T) {
 	w := newBoard(t, sim.Options{})
 	w.Protect("main")
 	first, second := w.addItem("pilot"), w.addItem("pilot")
-	inputs := values{"autoMerge": "true", "prTimeout": "1ms"}
+	inputs := values{"autoMerge": "true", "prTimeout": "1ms", "followThrough": "false"}
 	w.pass(agent.Succeeded, inputs)
 	w.pass(agent.Succeeded, inputs)
 	require.True(t, w.onlyPullOf(first).AutoComplete)

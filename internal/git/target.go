@@ -18,6 +18,8 @@ type Target struct {
 	Tip, MergeBase string
 }
 
+func (t Target) ref() string { return "refs/remotes/origin/" + t.Name }
+
 // FetchTarget brings in a branch as origin/<name>, until Return. In a shallow checkout it deepens that branch and the
 // source, which Head is on, until their merge base is certain.
 func (w *Workspace) FetchTarget(ctx context.Context, ref, source string, depth int) (target Target, err error) {
@@ -39,7 +41,7 @@ func (w *Workspace) FetchTarget(ctx context.Context, ref, source string, depth i
 		return Target{}, fmt.Errorf("it has no history in common with this branch: %w", err)
 	}
 	// A loose ref hides a packed one, so its file is all that has to be put back.
-	name := "refs/remotes/origin/" + target.Name
+	name := target.ref()
 	if w.original.target.roots == nil {
 		if w.original.target, err = saveGitFiles([]string{filepath.Join(w.Repo.commonDir, name)}); err != nil {
 			return Target{}, err
@@ -103,10 +105,12 @@ func (w *Workspace) mergeAside(ctx context.Context, target Target, author Author
 	if _, err := aside.run(ctx, "read-tree", w.Head); err != nil {
 		return merged, err
 	}
-	args := []string{"merge", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures", "--no-stat", target.Tip}
-	// The variable gives the markers the branch's name.
-	env := append(author.variables(), Option{"GITHEAD_" + target.Tip, "origin/" + target.Name})
-	messages, mergeErr := aside.output(ctx, call{args: args, env: env})
+	// Merging by name puts that into the markers. A model may have moved the ref since it was fetched.
+	if _, err := aside.run(ctx, "update-ref", "--no-deref", target.ref(), target.Tip); err != nil {
+		return merged, err
+	}
+	args := []string{"merge", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures", "--no-stat", target.ref()}
+	messages, mergeErr := aside.output(ctx, call{args: args, env: author.variables()})
 	if merged.Conflicts = aside.unmerged(ctx); mergeErr != nil && len(merged.Conflicts) == 0 {
 		return merged, mergeErr
 	}

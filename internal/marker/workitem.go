@@ -44,6 +44,14 @@ func ItemNote(event string, attempt int) string {
 	return fmt.Sprintf("(adoagent:%s %s %d)", version, event, attempt)
 }
 
+// QuestionEvent is the event of a comment in which the model asks about a work item.
+const QuestionEvent = "question"
+
+// IsItemQuestion reports whether a comment on a work item has the note of such a question.
+func IsItemQuestion(comment string) bool {
+	return strings.Contains(comment, "(adoagent:"+version+" "+QuestionEvent+" ")
+}
+
 // HasItemNote reports whether a comment on a work item is one of ours.
 func HasItemNote(comment string) bool { return strings.Contains(comment, "(adoagent:v") }
 

@@ -19,6 +19,7 @@ const (
 	tagInProgress = "pilot-in-progress"
 	tagDone       = "pilot-done"
 	tagFailed     = "pilot-failed"
+	tagWaiting    = "pilot-waiting"
 )
 
 // batchSize is how many items the service returns at once.
@@ -64,6 +65,8 @@ func (r *boardReader) readProcess(ctx context.Context) error {
 			open := (state.Category == "Proposed" || state.Category == "InProgress") &&
 				!strings.EqualFold(state.Name, "Resolved")
 			chosen := len(settings.States) == 0 && open || containsFold(settings.States, state.Name)
+			// An item that we have moved and then released must be found again.
+			chosen = chosen || strings.EqualFold(state.Name, settings.StartState)
 			if containsFold(wanted, name) && chosen {
 				taken[name] = append(taken[name], state.Name)
 			} else if !open {
@@ -108,6 +111,11 @@ func (r *boardReader) waitingCondition() string {
 
 // waits checks the item itself, which may have changed since the query.
 func (p process) waits(item azdo.WorkItem) bool {
+	return p.isAskedFor(item) && !item.Tags.Has(tagWaiting)
+}
+
+// isAskedFor is also true for an item whose question has no answer yet.
+func (p process) isAskedFor(item azdo.WorkItem) bool {
 	hasStatus := slices.ContainsFunc([]string{tagInProgress, tagDone, tagFailed}, item.Tags.Has)
 	return item.Tags.Has(p.tag) && !hasStatus && containsFold(p.states[item.Type], item.State)
 }

@@ -18,7 +18,7 @@ const maxDiscussion = 60_000
 // history tells how an item came to be asked for.
 type history struct {
 	updates []azdo.ItemUpdate
-	// tagged added the tag. attempt is that, or a later save that took off pilot-failed or pilot-done.
+	// tagged added the tag. attempt is that, or a later save that took off a tag of an ended attempt.
 	tagged, attempt azdo.ItemUpdate
 }
 
@@ -29,7 +29,7 @@ func readHistory(ctx context.Context, repo workspace.Repository, id int) (h hist
 		removed := func(tag string) bool { return update.TagsBefore.Has(tag) && !update.TagsAfter.Has(tag) }
 		if update.TagsAfter.Has(tag) && !update.TagsBefore.Has(tag) {
 			h.tagged, h.attempt = update, update
-		} else if removed(tagFailed) || removed(tagDone) {
+		} else if removed(tagFailed) || removed(tagDone) || removed(tagWaiting) {
 			h.attempt = update
 		}
 	}

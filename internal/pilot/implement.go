@@ -50,7 +50,7 @@ func (a assignment) implement(
 		request.Context += "\nThe branch holds earlier work on this item. Keep what is right, and complete it.\n"
 	}
 	change, err := session.CarryOut(ctx, request)
-	if err != nil || change.Commit == "" && fresh {
+	if err != nil || change.Status != edit.Done || change.Commit == "" && fresh {
 		return change, err
 	} else if change.Commit == "" {
 		change.Commit = branch.Base // The earlier work is complete.

@@ -3,6 +3,8 @@ package pilot
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"adoagent/internal/azdo"
@@ -37,6 +39,7 @@ func (w *Worker) pass(ctx context.Context, startAny bool) (queue queueState, err
 	w.scheduler.keepSetBacks(b.waiting)
 	w.starter.followRuns(b)
 	queue = queueState{len(b.claimed), w.settleAll(ctx, b, &load)}
+	w.sayIfHeldUp(b, load)
 	if err := w.starter.startAll(ctx, b, load.room(w.repo.Settings), startAny); err != nil {
 		return queue, err
 	}
@@ -70,15 +73,18 @@ type load struct {
 	here, inRuns int
 	// elsewhere are worked on by others, or wait for their merge.
 	elsewhere int
+	// causes says for each of those what it is waiting for.
+	causes []string
 }
 
-func (l *load) add(p progress, settings config.WorkItems) {
+func (l *load) add(id int, p progress, settings config.WorkItems) {
 	waitedFor := p.open != nil && settings.WaitForMerge
 	if waitedFor && settings.PullRequestTimeout != 0 {
 		waitedFor = time.Since(p.open.Created) < settings.PullRequestTimeout
 	}
 	if p.working || waitedFor {
 		l.elsewhere++
+		l.causes = append(l.causes, p.cause(id))
 	}
 	if p.inRun {
 		l.inRuns++
@@ -94,6 +100,21 @@ func (l load) room(settings config.Settings) int {
 		return settings.WorkItems.MaxConcurrent - l.inRuns
 	}
 	return settings.WorkItems.MaxConcurrent - l.here
+}
+
+// sayIfHeldUp says why no waiting item can start, where that is not this worker's own work. A service says it once.
+func (w *Worker) sayIfHeldUp(b board, l load) {
+	isNext := func(id int) bool { item, wasRead := b.items[id]; return !wasRead || b.process.waits(item) }
+	text := ""
+	if l.here == 0 && l.room(w.repo.Settings) <= 0 && slices.ContainsFunc(b.waiting, isNext) {
+		text = w.repo.Log.Describe(config.Errorf("No further item starts, since %s. See %s, %s and %s.",
+			strings.Join(l.causes, ", and "), config.Name("executionMode"), config.Name("waitForMerge"),
+			config.Name("maxConcurrent")))
+	}
+	if text != "" && text != w.heldUp {
+		w.repo.Log.Print(text)
+	}
+	w.heldUp = text
 }
 
 // settleAll adds the claimed items to the load, and returns the worst status of a claim.
@@ -113,20 +134,26 @@ func (w *Worker) settleAll(ctx context.Context, b board, load *load) (worst stat
 			now.status = statusFailing
 		}
 		worst = max(worst, now.status)
-		load.add(now, w.repo.Settings.WorkItems)
+		load.add(item.ID, now, w.repo.Settings.WorkItems)
 		if now.freed {
 			w.scheduler.hint(item.ID)
 		}
-		if now.open != nil && w.isService {
-			w.serveRequests(ctx, *now.open)
+		if now.open != nil {
+			w.servePullRequest(ctx, *now.open)
 		}
 	}
 	return worst
 }
 
-// serveRequests carries out the AI: comments on an open pull request, beside the passes.
-func (w *Worker) serveRequests(ctx context.Context, pr azdo.PullRequest) {
-	on, settings := subject{pullRequest: pr.ID}, w.repo.Settings
+// servePullRequest follows an item's open pull request through, beside the passes. Without followThrough, a service
+// still carries out its requests.
+func (w *Worker) servePullRequest(ctx context.Context, pr azdo.PullRequest) {
+	on, settings, serve := subject{pullRequest: pr.ID}, w.repo.Settings, stages.FollowThrough
+	if !settings.WorkItems.FollowThrough {
+		if serve = stages.ServeRequests; !w.isService {
+			return
+		}
+	}
 	if w.scheduler.isRunning(on) || w.scheduler.isPostponed(on) || settings.Agent.DryRun ||
 		settings.SignInProblem() != nil {
 		return
@@ -136,7 +163,8 @@ func (w *Worker) serveRequests(ctx context.Context, pr azdo.PullRequest) {
 		select {
 		case w.scheduler.pullRequestSlots <- struct{}{}:
 			defer func() { <-w.scheduler.pullRequestSlots }()
-			if stages.ServeRequests(ctx, repo, pr, w.options.Step).Result != host.Succeeded {
+			served := serve(ctx, repo, pr, w.options.Step)
+			if w.results.add(served); served.Result != host.Succeeded {
 				w.scheduler.postpone(on)
 			}
 		case <-ctx.Done():

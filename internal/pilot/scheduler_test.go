@@ -66,7 +66,7 @@ func TestRoomForMoreItems(t *testing.T) {
 			Service:   config.Service{PipelineID: c.pipeline},
 		}
 		var l load
-		l.add(c.claimed, settings.WorkItems)
+		l.add(1, c.claimed, settings.WorkItems)
 		assert.Equal(t, c.want, l.room(settings), name)
 	}
 }

@@ -38,6 +38,19 @@ type progress struct {
 	status status
 }
 
+// cause says what an item that is under way is waiting for.
+func (p progress) cause(id int) string {
+	switch {
+	case p.open != nil && p.open.HasConflicts:
+		return fmt.Sprintf("pull request %d of item %d has conflicts", p.open.ID, id)
+	case p.open != nil:
+		return fmt.Sprintf("pull request %d of item %d has not merged", p.open.ID, id)
+	case p.inRun:
+		return fmt.Sprintf("a run has item %d", id)
+	}
+	return fmt.Sprintf("another worker has item %d", id)
+}
+
 func (s *settler) settle(ctx context.Context, p process, item azdo.WorkItem) (progress, error) {
 	if s.claims.isForeign(item) {
 		return progress{}, nil
@@ -56,7 +69,7 @@ func (s *settler) settle(ctx context.Context, p process, item azdo.WorkItem) (pr
 	case s.repo.Settings.Agent.DryRun:
 	case unannounced && time.Since(pr.Created) > min(announceGrace, s.repo.Settings.WorkItems.StaleAfter):
 		err = s.announcer.announce(ctx, p, item, claim.Owner, pr)
-	case pr.HasConflicts:
+	case pr.HasConflicts && !s.repo.Settings.WorkItems.FollowThrough:
 		const text = "This pull request conflicts with its target branch. Resolve that, or abandon it and take the tag `" +
 			tagFailed + "` off the work item for a new attempt."
 		err = remark(ctx, forItem(s.repo, item.ID), pr, "conflicts", text)

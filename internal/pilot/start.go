@@ -14,8 +14,8 @@ import (
 	"adoagent/internal/workspace"
 )
 
-// refusalMemory is how long a refused item that has not changed is passed over without a request.
-const refusalMemory = time.Hour
+// passedMemory is how long an item that could not start, and has not changed, is passed over without a request.
+const passedMemory = time.Hour
 
 var errNoModel = errors.New("the Copilot CLI is not ready")
 
@@ -26,12 +26,14 @@ type starter struct {
 	developer developer
 	scheduler *scheduler
 	results   *results
-	refused   map[int]refusal
+	// passed holds the items that were refused, or whose question had no answer.
+	passed map[int]seen
 	// queued holds the items that were handed to runs, until a pass sees what became of them.
 	queued map[int]bool
 }
 
-type refusal struct {
+// seen is a revision of an item, and when we saw it.
+type seen struct {
 	rev  int
 	when time.Time
 }
@@ -56,10 +58,10 @@ func (s *starter) startAll(ctx context.Context, b board, room int, startAny bool
 		item, err := b.item(ctx, s.repo.Client, position)
 		if err != nil {
 			return err
-		} else if !b.process.waits(item) {
+		} else if !b.process.isAskedFor(item) {
 			continue
 		}
-		result, err := s.start(ctx, b.process, item, b.process.waits)
+		result, err := s.startWaiting(ctx, b.process, item)
 		known, isKnown := errors.AsType[blamed](err)
 		switch {
 		case isSignInRefused(err), errors.Is(err, errNoModel), ctx.Err() != nil:
@@ -75,6 +77,16 @@ func (s *starter) startAll(ctx context.Context, b board, room int, startAny bool
 		}
 	}
 	return nil
+}
+
+// startWaiting starts an item of the queue, unless its question has no answer yet.
+func (s *starter) startWaiting(ctx context.Context, p process, item azdo.WorkItem) (_ started, err error) {
+	if item.Tags.Has(tagWaiting) {
+		if item, err = s.resumeIfAnswered(ctx, item); err != nil || !p.waits(item) {
+			return passedOver, err
+		}
+	}
+	return s.start(ctx, p, item, p.waits)
 }
 
 // start claims an item whose tagger may ask, and sets the work going.
@@ -115,11 +127,16 @@ func (s *starter) start(
 	return begun, nil
 }
 
+func (s *starter) isUnchanged(item azdo.WorkItem) bool {
+	earlier := s.passed[item.ID]
+	return earlier.rev == item.Rev && time.Since(earlier.when) < passedMemory
+}
+
 // checkTagger reports whether the person who tagged the item may ask. If not, it says so on the item, once.
 func (s *starter) checkTagger(
 	ctx context.Context, repo workspace.Repository, item azdo.WorkItem,
 ) (history, bool, error) {
-	if earlier := s.refused[item.ID]; earlier.rev == item.Rev && time.Since(earlier.when) < refusalMemory {
+	if s.isUnchanged(item) {
 		return history{}, false, nil
 	}
 	h, err := readHistory(ctx, repo, item.ID)
@@ -146,7 +163,7 @@ func (s *starter) refuse(
 		"One of them can take the tag off and add it again.", who, s.claims.repository.Name)
 	repo.Log.Warn(errors.New(text))
 	if h.noted("refused") || repo.Settings.Agent.DryRun {
-		s.refused[item.ID] = refusal{item.Rev, time.Now()}
+		s.passed[item.ID] = seen{item.Rev, time.Now()}
 		return nil
 	}
 	// Whether this save lands is for the next pass to see.

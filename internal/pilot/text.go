@@ -14,7 +14,8 @@ func requestText(item azdo.WorkItem, discussion string) string {
 	if item.Priority >= 1 && item.Priority <= 4 {
 		priority = []string{"Urgent", "High", "Medium", "Low"}[item.Priority-1]
 	}
-	text := "Implement this work item.\n\nPriority: " + priority + "\n" + item.Markdown()
+	text := "Implement this work item. If it is so vague that you would have to guess what is wanted, " +
+		"ask your question instead.\n\nPriority: " + priority + "\n" + item.Markdown()
 	if discussion != "" {
 		text += "\n## Discussion\n\n" + discussion
 	}

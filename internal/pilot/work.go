@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/config"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/proc"
@@ -45,6 +48,7 @@ func (a assignment) confirm(ctx context.Context) error {
 
 // work ends with a pull request, or gives up the claim.
 func (d developer) work(ctx context.Context, a assignment) {
+	d.results.issue(a.item.ID, d.moveToStartState(ctx, a))
 	held, stop := d.claims.keep(ctx, a)
 	pr, err := d.openPullRequest(held, a)
 	if err != nil && held.Err() != nil {
@@ -63,11 +67,31 @@ func (d developer) work(ctx context.Context, a assignment) {
 	d.results.issue(a.item.ID, d.announcer.announce(ctx, a.process, a.item, a.claim.Owner, pr))
 }
 
+// moveToStartState is a save of its own, so that a state which the item's rules refuse does not cost the claim.
+func (d developer) moveToStartState(ctx context.Context, a assignment) error {
+	state := a.repo.Settings.WorkItems.StartState
+	if state == "" {
+		return nil
+	}
+	err := d.claims.amend(ctx, a.item.ID, a.claim.Owner, func(now azdo.WorkItem, _ marker.Claim) *azdo.ItemPatch {
+		if strings.EqualFold(now.State, state) || a.process.withdrawal(now) != nil {
+			return nil
+		}
+		return &azdo.ItemPatch{State: state}
+	})
+	if azdo.Status(err) == http.StatusBadRequest {
+		return config.Errorf("a %s cannot be moved to %s, so check %s: %w",
+			a.item.Type, safetext.Code(state), config.Name("startState"), err)
+	}
+	return ignoreLostClaim(err)
+}
+
 // giveUp ends the claim on an item that gets no pull request. Only a fault of its own fails the item.
 func (d developer) giveUp(ctx context.Context, a assignment, cause error) {
 	lingering, cancel := proc.Linger(ctx, releaseGrace)
 	defer cancel()
-	if blameFor(cause) == blameItem {
+	asked, isQuestion := errors.AsType[question](cause)
+	if isQuestion || blameFor(cause) == blameItem {
 		// An item that nobody asks for any more has not failed.
 		if err := a.confirm(lingering); errors.Is(err, errWithdrawn) {
 			cause = err
@@ -83,6 +107,11 @@ func (d developer) giveUp(ctx context.Context, a assignment, cause error) {
 		text := fmt.Sprintf("Work stopped without a pull request, since %v.", cause)
 		a.repo.Log.Print(text)
 		patch.CommentHTML = d.claims.note("withdrawn", attempt, text)
+	case isQuestion:
+		d.scheduler.gotThrough()
+		a.repo.Log.Print(cause.Error())
+		d.results.add(report.Section(fmt.Sprintf("Work item %d waits for an answer:\n\n%s", id, safetext.Comment(asked.text))))
+		patch = asked.patch(d.claims, attempt)
 	case ctx.Err() != nil:
 		d.results.issue(id, cause)
 	case whose == blameItem:
@@ -120,6 +149,8 @@ func (d developer) openPullRequest(ctx context.Context, a assignment) (pr azdo.P
 	change, err := a.implement(ctx, d.claims.repository.URL, goal, request)
 	if err != nil {
 		return pr, err
+	} else if change.Status == edit.Question {
+		return pr, question{change.Answer}
 	} else if change.Commit == "" {
 		said := strings.TrimSpace(change.Notes() + "\n\nThe model said:\n" + change.Answer)
 		return pr, blamed{fmt.Errorf("no file was changed. %s", said), blameItem}
@@ -128,10 +159,16 @@ func (d developer) openPullRequest(ctx context.Context, a assignment) (pr azdo.P
 		return pr, err
 	}
 	return client.CreatePullRequest(ctx, azdo.NewPullRequest{
-		Source: goal.Ref, Target: goal.Target, WorkItem: id,
+		Source: goal.Ref, Target: goal.Target, WorkItem: id, Reviewers: a.reviewers(),
 		Title:       safetext.Line(itemName(id)+": "+safetext.Commit(secrets.Clean(item.Title)), azdo.MaxTitle),
 		Description: description(id, change, attachments(item), secrets),
 	})
+}
+
+// reviewers are the ids of the tagger and the assignee.
+func (a assignment) reviewers() []string {
+	ids := slices.Compact([]string{a.history.tagged.By.ID, a.item.AssigneeID})
+	return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 }
 
 // request is what the model is asked, and the item as far as people who may ask have written it.
@@ -144,6 +181,7 @@ func (a assignment) request(ctx context.Context) (item azdo.WorkItem, request ed
 	}
 	discussion, err := a.history.discussion(ctx, a.repo, item.ID)
 	request.Text = requestText(item, discussion)
+	request.OpensPullRequest = true
 	request.Subject = fmt.Sprintf("%s #%d", edit.Subject(a.repo.Settings.Agent.CommitMessage, 0), item.ID)
 	if unread := attachments(item); unread != "" {
 		request.Context = safetext.Tagged("attachments", unread)

@@ -34,6 +34,8 @@ type Worker struct {
 	starter *starter
 	// hasPassed is set after the first pass.
 	hasPassed bool
+	// heldUp says what kept the last pass from starting an item, if anything.
+	heldUp string
 	// isService is set where the worker runs until it is stopped, and so tries again what a single pass leaves.
 	isService bool
 }
@@ -72,7 +74,7 @@ func (w *Worker) connect(ctx context.Context) error {
 	announcer := announcer{w.repo, claims, w.results}
 	developer := developer{target, claims, announcer, w.scheduler, w.results}
 	w.settler = &settler{w.repo, target, claims, announcer, w.scheduler, w.results}
-	w.starter = &starter{w.repo, claims, developer, w.scheduler, w.results, map[int]refusal{}, map[int]bool{}}
+	w.starter = &starter{w.repo, claims, developer, w.scheduler, w.results, map[int]seen{}, map[int]bool{}}
 	return nil
 }
 
@@ -91,7 +93,7 @@ func (w *Worker) Once(ctx context.Context) report.Report {
 		}
 	}
 	w.scheduler.tasks.Wait()
-	return w.results.total.And(report.Failure(w.repo.Log, context.Cause(ctx)))
+	return w.results.total.And(report.Section(w.heldUp), report.Failure(w.repo.Log, context.Cause(ctx)))
 }
 
 func itemName(id int) string { return fmt.Sprint("ADO-", id) }

@@ -25,7 +25,7 @@ type pullInput struct {
 	AutoCompleteSetBy     *identityJSON      `json:"autoCompleteSetBy"`
 	CompletionOptions     *CompletionOptions `json:"completionOptions"`
 	LastMergeSourceCommit commitJSON         `json:"lastMergeSourceCommit"`
-	Reviewers             []json.RawMessage  `json:"reviewers"`
+	Reviewers             []reviewerJSON     `json:"reviewers"`
 	Labels                []json.RawMessage  `json:"labels"`
 }
 
@@ -47,8 +47,8 @@ func decodePull(c *call) (pullInput, *fault) {
 	case in.Title != nil && (strings.TrimSpace(*in.Title) == "" || utf16Len(*in.Title) > maxTitle):
 		f = invalidf("Invalid argument value. Parameter name: A title for a pull request must have 1 to %d characters.",
 			maxTitle)
-	case len(in.Reviewers)+len(in.Labels) > 0:
-		f = unknownf("reviewers and labels")
+	case len(in.Labels) > 0, len(in.Reviewers) > 0 && c.Op != OpCreatePullRequest:
+		f = unknownf("labels, and reviewers in an update")
 	}
 	return in, f
 }
@@ -72,6 +72,10 @@ func (s *Server) createPullRequest(c *call) (any, *fault) {
 	if f := s.checkNewPull(in); f != nil {
 		return nil, f
 	}
+	reviewers, f := s.findReviewers(in.Reviewers)
+	if f != nil {
+		return nil, f
+	}
 	id, err := s.openPull(c.who.Identity, NewPullRequest{
 		Source: in.SourceRefName, Target: in.TargetRefName, Title: *in.Title, Description: valueOr(in.Description, ""),
 		Draft: valueOr(in.IsDraft, false),
@@ -87,6 +91,7 @@ func (s *Server) createPullRequest(c *call) (any, *fault) {
 		}
 	}
 	p, _ := s.findPull(id)
+	p.Reviewers = reviewers
 	return created{s.queued(p.PullRequest)}, nil
 }
 

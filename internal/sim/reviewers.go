@@ -1,6 +1,9 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Reviewer is someone who was asked to review a pull request, or has voted on it.
 type Reviewer struct {
@@ -20,6 +23,19 @@ func (s *Server) reviewersJSON(reviewers []Reviewer) []reviewerJSON {
 		out = append(out, reviewerJSON{s.identityJSON(reviewer.Identity), reviewer.Vote})
 	}
 	return out
+}
+
+func (s *Server) findReviewers(refs []reviewerJSON) (reviewers []Reviewer, _ *fault) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, ref := range refs {
+		at := slices.IndexFunc(s.accounts, func(a *account) bool { return strings.EqualFold(a.ID, ref.ID) })
+		if at < 0 {
+			return nil, invalidf("Invalid argument value. Parameter name: The reviewer %s is not known.", ref.ID)
+		}
+		reviewers = append(reviewers, Reviewer{Identity: s.accounts[at].Identity})
+	}
+	return reviewers, nil
 }
 
 // Vote casts someone's vote, which also makes them a reviewer.

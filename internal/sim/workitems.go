@@ -235,6 +235,17 @@ func (s *Server) WorkItem(id int) (WorkItem, error) {
 	return found, err
 }
 
+// WorkItems returns every item, oldest first.
+func (s *Server) WorkItems() (items []WorkItem) {
+	for id := firstItemID; ; id++ {
+		item, err := s.WorkItem(id)
+		if err != nil {
+			return items
+		}
+		items = append(items, item)
+	}
+}
+
 // Backdate moves an item's last change into the past, and with it all that
 // came before, so that its history stays in order.
 func (s *Server) Backdate(id int, by time.Duration) error {
