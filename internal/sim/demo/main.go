@@ -19,6 +19,8 @@ type scene struct {
 func scenes() []scene {
 	return []scene{
 		{"Pull request comments become pushed commits and replies", playComments},
+		{"Review comments are addressed, each in its thread", playReviewComments},
+		{"A red build is repaired", playRedBuild},
 		{"A review, a fixing push, and the finding closing", playReview},
 		{"A tagged work item becomes a merged pull request", playWorkItem},
 	}
