@@ -18,6 +18,8 @@ type ItemUpdate struct {
 	TagsBefore, TagsAfter Tags
 	// Comment is the HTML that the save added to the discussion.
 	Comment string
+	// Linked holds the links that the save added, with their kinds and addresses only.
+	Linked []Link
 
 	// fields holds the new values of the fields that the save changed, where they are text.
 	fields   map[string]string
@@ -77,6 +79,7 @@ func itemUpdate(raw wit.WorkItemUpdate) ItemUpdate {
 		}
 	}
 	for _, relation := range value(value(raw.Relations).Added) {
+		update.Linked = append(update.Linked, Link{Kind: value(relation.Rel), URL: value(relation.Url)})
 		if value(relation.Rel) == AttachedFile {
 			update.attached = append(update.attached, value(relation.Url))
 		}

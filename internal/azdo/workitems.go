@@ -156,22 +156,27 @@ func (c *Client) WorkItems(ctx context.Context, ids []int) ([]WorkItem, error) {
 	return items, nil
 }
 
-// LinkedWorkItems reads the items of a pull request, with all their long fields. When only the list of
-// those fields cannot be read, the items come with the error.
-func (c *Client) LinkedWorkItems(ctx context.Context, pullRequest int) ([]WorkItem, error) {
+// LinkedItemIDs lists the work items of a pull request, oldest first.
+func (c *Client) LinkedItemIDs(ctx context.Context, pullRequest int) (ids []int, err error) {
 	refs, err := c.git.GetPullRequestWorkItemRefs(ctx, git.GetPullRequestWorkItemRefsArgs{
 		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &pullRequest,
 	})
-	if err != nil {
-		return nil, c.explain(err, readWorkItems, "read the work items of pull request %d", pullRequest)
-	}
-	var ids []int
-	for _, ref := range *refs {
+	for _, ref := range value(refs) {
 		if id, err := strconv.Atoi(value(ref.Id)); err == nil {
 			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
+	return ids, c.explain(err, readWorkItems, "read the work items of pull request %d", pullRequest)
+}
+
+// LinkedWorkItems reads the items of a pull request, with all their long fields. When only the list of
+// those fields cannot be read, the items come with the error.
+func (c *Client) LinkedWorkItems(ctx context.Context, pullRequest int) ([]WorkItem, error) {
+	ids, err := c.LinkedItemIDs(ctx, pullRequest)
+	if err != nil {
+		return nil, err
+	}
 	items, err := c.WorkItems(ctx, ids)
 	if len(items) == 0 {
 		return nil, err

@@ -13,10 +13,8 @@ import (
 // ShareObjectsOf lets a new repository use another's objects, so that a fetch brings only the rest.
 // A partial clone is not used, since it lacks some of the files of its commits.
 func (r *Repo) ShareObjectsOf(ctx context.Context, source *Repo) error {
-	packs, _ := os.ReadDir(filepath.Join(source.commonDir, "objects", "pack"))
 	head, err := source.resolve(ctx, "HEAD")
-	isPromisor := func(pack os.DirEntry) bool { return strings.HasSuffix(pack.Name(), ".promisor") }
-	if err != nil || slices.ContainsFunc(packs, isPromisor) {
+	if err != nil || source.isPartial() {
 		return nil
 	}
 	if shallow, err := os.ReadFile(filepath.Join(source.commonDir, "shallow")); err == nil {
@@ -25,6 +23,11 @@ func (r *Repo) ShareObjectsOf(ctx context.Context, source *Repo) error {
 		}
 	}
 	return useObjects(r, filepath.Join(source.commonDir, "objects"), head)
+}
+
+func (r *Repo) isPartial() bool {
+	packs, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack"))
+	return slices.ContainsFunc(packs, func(pack os.DirEntry) bool { return strings.HasSuffix(pack.Name(), ".promisor") })
 }
 
 // useObjects lets a repository read another folder of objects. A fetch skips the history of tip, which may be empty.

@@ -2,18 +2,14 @@ package pilot
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/marker"
-	"adoagent/internal/safetext"
 	"adoagent/internal/trust"
 	"adoagent/internal/workspace"
 )
-
-const maxDiscussion = 60_000
 
 // history tells how an item came to be asked for.
 type history struct {
@@ -45,18 +41,7 @@ func (h history) noted(event string) bool {
 
 // trustedText is the item as it stood when it was tagged, with the later edits of people who may ask.
 func (h history) trustedText(ctx context.Context, policy *trust.Policy, item azdo.WorkItem) (azdo.WorkItem, error) {
-	var kept []azdo.ItemUpdate
-	for _, update := range h.updates {
-		if update.Rev > h.tagged.Rev && update.ChangesTextOf(item) {
-			if allowed, err := policy.MayAsk(ctx, update.By); err != nil {
-				return item, err
-			} else if !allowed {
-				continue
-			}
-		}
-		kept = append(kept, update)
-	}
-	return item.WithTextOf(kept), nil
+	return policy.ItemText(ctx, item, h.updates, h.tagged.Rev)
 }
 
 // discussion leaves out our own notes, and what people who may not ask have written or edited since
@@ -66,21 +51,7 @@ func (h history) discussion(ctx context.Context, repo workspace.Repository, id i
 	if err != nil {
 		return "", err
 	}
-	var text strings.Builder
-	for _, comment := range comments {
-		allowed := !marker.HasItemNote(comment.Text)
-		for _, person := range []azdo.Identity{comment.Author, comment.LastEditor} {
-			if allowed && !comment.Changed.Before(h.tagged.When) {
-				if allowed, err = repo.Trust.MayAsk(ctx, person); err != nil {
-					return "", err
-				}
-			}
-		}
-		if allowed {
-			fmt.Fprintf(&text, "%s wrote:\n%s\n\n", comment.Author.DisplayName, comment.Text)
-		}
-	}
-	return safetext.Tail(text.String(), maxDiscussion), nil
+	return repo.Trust.Discussion(ctx, comments, h.tagged.When)
 }
 
 // pullRequest picks this attempt's from those of the item's branch, newest first. One that ended

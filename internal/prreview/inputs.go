@@ -75,7 +75,7 @@ func (in *inputs) hasSettingsOf(earlier marker.Reviewed) bool {
 
 func (in *inputs) readStandards(path string) {
 	if path != "" {
-		in.standards, in.standardsErr = readTextFile("codingStandardsFile", path)
+		in.standards, in.standardsErr = workspace.ReadTextFile("codingStandardsFile", path)
 	}
 }
 
@@ -158,8 +158,8 @@ func (in *inputs) readRules(ctx context.Context, settings config.Review, checkou
 	inside, err := filepath.Rel(checkout, settings.StandardsFile)
 	if errors.Is(in.standardsErr, fs.ErrNotExist) && err == nil && filepath.IsLocal(inside) {
 		if entries, _ := in.store.Entries(ctx, in.change.Target, filepath.ToSlash(inside)); len(entries) == 1 {
-			if content, err := in.store.Blob(ctx, entries[0].Blob, maxTextFile); err == nil {
-				in.standards, in.standardsErr = decodeText("codingStandardsFile", settings.StandardsFile, content)
+			if content, err := in.store.Blob(ctx, entries[0].Blob, workspace.MaxTextFile); err == nil {
+				in.standards, in.standardsErr = workspace.DecodeText("codingStandardsFile", settings.StandardsFile, content)
 			}
 		}
 	}

@@ -12,7 +12,7 @@ import (
 func PostStatic(ctx context.Context, repo workspace.Repository, pullRequest int, step, build string) (err error) {
 	settings := repo.Settings.Static
 	if settings.MarkdownFile != "" {
-		if settings.Comment, err = readTextFile("markdownFile", settings.MarkdownFile); err != nil {
+		if settings.Comment, err = workspace.ReadTextFile("markdownFile", settings.MarkdownFile); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,10 @@ type route struct {
 }
 
 func resources() []resource {
-	return slices.Concat(reposResources(), boardsResources(), pipelinesResources(), buildResources(), securityResources())
+	return slices.Concat(
+		reposResources(), boardsResources(), pipelinesResources(), buildResources(), attachmentResources(),
+		securityResources(),
+	)
 }
 
 func reposResources() []resource {

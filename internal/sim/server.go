@@ -75,6 +75,7 @@ type Server struct {
 	runs           []Run
 	buildPolicies  []buildPolicy
 	policyBuilds   []*policyBuild
+	attachments    map[attachmentKey][]byte
 	items          []*item
 	lastThreadID   int
 	lastTime       time.Time

@@ -40,7 +40,11 @@ func (p *Policy) MayAsk(ctx context.Context, person azdo.Identity) (bool, error)
 	lookup, _ := p.lookups.LoadOrStore(person.ID, sync.OnceValues(func() (bool, error) {
 		return p.client.HasPushedBranch(ctx, person, time.Now().AddDate(-1, 0, 0))
 	}))
-	return lookup.(func() (bool, error))()
+	allowed, err := lookup.(func() (bool, error))()
+	if err != nil && ctx.Err() != nil {
+		p.lookups.Delete(person.ID) // It was this caller who gave up, and the next may have more time.
+	}
+	return allowed, err
 }
 
 // IsSelf reports whether the identity is this run's.

@@ -1,4 +1,4 @@
-package prreview
+package workspace
 
 import (
 	"fmt"
@@ -8,22 +8,24 @@ import (
 	"adoagent/internal/diff"
 )
 
-// maxTextFile bounds a standards file or a Markdown comment.
-const maxTextFile = 1 << 20
+// MaxTextFile bounds a standards file or a Markdown comment.
+const MaxTextFile = 1 << 20
 
-func readTextFile(input, path string) (string, error) {
+// ReadTextFile reads the file that an input names.
+func ReadTextFile(input, path string) (string, error) {
 	info, err := os.Stat(path)
-	if err == nil && (!info.Mode().IsRegular() || info.Size() > maxTextFile) {
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > MaxTextFile) {
 		return "", fmt.Errorf("%s %s is not a file of up to 1 MiB: name a text file", input, path)
 	}
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return "", fmt.Errorf("read %s: %w; check the path", input, err)
 	}
-	return decodeText(input, path, content)
+	return DecodeText(input, path, content)
 }
 
-func decodeText(input, path string, content []byte) (string, error) {
+// DecodeText is ReadTextFile for content that came from elsewhere, such as a commit.
+func DecodeText(input, path string, content []byte) (string, error) {
 	text, isText := diff.Decode(content)
 	if !isText {
 		return "", fmt.Errorf("%s %s is not text: save it as UTF-8", input, path)

@@ -1,0 +1,27 @@
+package azdo
+
+import (
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// Parent is the id of the work item that the link names as the parent, or zero for any other link.
+func (l Link) Parent() int {
+	if l.Kind != "System.LinkTypes.Hierarchy-Reverse" {
+		return 0
+	}
+	id, _ := strconv.Atoi(path.Base(l.URL))
+	return id
+}
+
+// PullRequest is the id of the pull request that the link names, or zero for any other link.
+func (l Link) PullRequest() int {
+	address, _ := url.PathUnescape(strings.ToLower(l.URL))
+	if l.Kind != artifactLink || !strings.HasPrefix(address, "vstfs:///git/pullrequestid/") {
+		return 0
+	}
+	id, _ := strconv.Atoi(path.Base(address))
+	return id
+}
