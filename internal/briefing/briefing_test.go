@@ -180,7 +180,7 @@ func TestAServiceThatHangsIsGivenUpOn(t *testing.T) {
 	briefer.timeLimit = 500 * time.Millisecond
 	w.SetLatency(time.Hour)
 	b := w.write(briefer, o)
-	for _, want := range []string{"builds could not be read", "work items could not be read", "template", "took too long"} {
+	for _, want := range []string{"builds could not", "work items could not", "template", "took too long"} {
 		assert.Contains(t, b.unread(), want)
 	}
 	assert.Contains(t, b.files, "pull-request.md")

@@ -51,7 +51,6 @@ func TestFailedBuildsWithTheirErrorsTestsAndLogs(t *testing.T) {
 		assert.Contains(t, b.Prompt, shown)
 	}
 	assert.NotContains(t, b.everything(), "all restored")
-	t.Log(b.Prompt)
 }
 
 func TestAReportedErrorIsReadWithoutASearch(t *testing.T) {

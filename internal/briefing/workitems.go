@@ -77,8 +77,8 @@ func (b *Briefer) judge(ctx context.Context, o Occasion, stored storedItem) (t t
 		return t
 	}
 
-	var err error
-	if err = stored.commentsErr; err == nil {
+	err := stored.commentsErr
+	if err == nil {
 		t.discussion, err = policy.Discussion(ctx, stored.comments, o.Asked)
 	}
 	t.problems.failed("The discussion of "+name, err)
@@ -88,6 +88,9 @@ func (b *Briefer) judge(ctx context.Context, o Occasion, stored storedItem) (t t
 		t.problems.failed("The parent of "+name, err)
 		if counts {
 			t.parent = parent
+		} else if err == nil {
+			t.problems.lack("The parent of %s is left out, since someone who may not ask set it after the item's last "+
+				"revision before the request.", name)
 		}
 	}
 	return t

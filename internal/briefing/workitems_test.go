@@ -39,7 +39,8 @@ func TestWorkItemsStandAsTheAskerSawThem(t *testing.T) {
 	w.must(w.CommentOnWorkItem(w.Reader, story, "seen comment"))
 	briefer, o := w.briefer()
 
-	attached := sim.Relation{Rel: "AttachedFile", Name: "b.png", URL: w.UploadAttachment("b.png", []byte(png+"stranger's"))}
+	upload := w.UploadAttachment("b.png", []byte(png+"stranger's"))
+	attached := sim.Relation{Rel: "AttachedFile", Name: "b.png", URL: upload}
 	w.edit(w.Reader, story, sim.WorkItemEdit{
 		Fields: description("<p>stranger's text</p>" + w.img("stranger's")), AddRelations: []sim.Relation{attached},
 	})
@@ -47,7 +48,8 @@ func TestWorkItemsStandAsTheAskerSawThem(t *testing.T) {
 	w.must(w.CommentOnWorkItem(w.Reader, story, "stranger's comment"))
 	require.NoError(t, w.SetParent(w.Reader, orphan, lateParent))
 	pull := fmt.Sprint("vstfs:///Git/PullRequestId/", sim.ProjectID, "%2F", sim.RepositoryID, "%2F", w.pull)
-	w.edit(w.Reader, lateItem, sim.WorkItemEdit{AddRelations: []sim.Relation{{Rel: "ArtifactLink", URL: pull, Name: "PR"}}})
+	link := sim.Relation{Rel: "ArtifactLink", URL: pull, Name: "Pull Request"}
+	w.edit(w.Reader, lateItem, sim.WorkItemEdit{AddRelations: []sim.Relation{link}})
 	w.edit(w.Contributor, story, sim.WorkItemEdit{Title: "Better title"})
 	w.must(w.CommentOnWorkItem(w.Contributor, story, "later comment"))
 
@@ -60,8 +62,9 @@ func TestWorkItemsStandAsTheAskerSawThem(t *testing.T) {
 	}
 	assert.NotContains(t, b.everything(), "stranger")
 	assert.Equal(t, []string{"seen"}, b.pictures())
-	require.Len(t, b.Unread, 1)
-	assert.Contains(t, b.Unread[0], fmt.Sprint("work item ", lateItem, " is left out"))
+	require.Len(t, b.Unread, 2)
+	assert.Contains(t, b.Unread[0], fmt.Sprint("The parent of work item ", orphan, " is left out"))
+	assert.Contains(t, b.Unread[1], fmt.Sprint("work item ", lateItem, " is left out"))
 }
 
 func TestWorkItemsOwnRequestGetsItsParentAndItsPictures(t *testing.T) {
@@ -71,8 +74,8 @@ func TestWorkItemsOwnRequestGetsItsParentAndItsPictures(t *testing.T) {
 	w.edit(w.Reader, story, sim.WorkItemEdit{
 		Fields: description("<p>own text</p>" + w.img("pasted")), AddRelations: []sim.Relation{attached},
 	})
-	w.must(w.CommentOnWorkItem(w.Reader, story, w.img("discussed")))
 	require.NoError(t, w.SetParent(w.Reader, story, w.item("Feature", "the whole")))
+	w.must(w.CommentOnWorkItem(w.Reader, story, w.img("discussed")))
 	_, o := w.briefer()
 	item, err := w.repo.Client.GetWorkItem(t.Context(), story)
 	require.NoError(t, err)

@@ -49,7 +49,9 @@ func (p *Policy) LinkCounts(
 	ctx context.Context, updates []azdo.ItemUpdate, seen int, isLink func(azdo.Link) bool,
 ) (bool, error) {
 	for _, update := range slices.Backward(updates) {
-		if update.Rev > seen && slices.ContainsFunc(update.Linked, isLink) {
+		// A link between work items makes no revision and has no date, so only a later revision shows that it was seen.
+		wasSeen := update.Rev < seen || update.Rev == seen && !update.When.IsZero()
+		if !wasSeen && slices.ContainsFunc(update.Linked, isLink) {
 			return p.MayAsk(ctx, update.By)
 		}
 	}
