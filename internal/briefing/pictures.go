@@ -134,3 +134,6 @@ func (b *Briefer) download(ctx context.Context, attachment azdo.Attachment) down
 		}
 	})
 }
+
+// NamesPicture reports whether an attachment of this name is fetched as a picture.
+func NamesPicture(name string) bool { return pictureName.MatchString(name) }

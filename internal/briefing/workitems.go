@@ -125,7 +125,7 @@ func (t trustedItem) pictures() []pictureRef {
 	source := fmt.Sprint("work item ", t.ID)
 	refs := picturesIn(t.Markdown(), source)
 	for _, link := range t.Links {
-		if link.Kind == azdo.AttachedFile && pictureName.MatchString(link.Name) {
+		if link.Kind == azdo.AttachedFile && NamesPicture(link.Name) {
 			refs = append(refs, pictureRef{address: link.URL, name: link.Name, source: source})
 		}
 	}

@@ -67,6 +67,7 @@ func itemState(item sim.WorkItem) string {
 
 var (
 	failureNotice = regexp.MustCompile(`"outcome":"failed"|could not be checked whether|\(adoagent:v1 freed `)
+	unreadNotice  = regexp.MustCompile(`\n\nNot in the briefing: .*`)
 	hiddenMarker  = regexp.MustCompile(`<!-- adoagent:v1 (\S+) -->`)
 	unsteady      = regexp.MustCompile(`\b[0-9a-f]{8,40}\b|discussionId=\d+|\d+ tokens in, \d+ out · [\d.]+ s`)
 	// A review that cannot build on the last one reads the whole change, and its footer says which it did.
@@ -80,6 +81,6 @@ func withMarkerDecoded(comment string) string {
 }
 
 func (w *world) steady(text string) string {
-	text = onlyWhatIsNew.ReplaceAllString(text, "")
+	text = unreadNotice.ReplaceAllString(onlyWhatIsNew.ReplaceAllString(text, ""), "")
 	return unsteady.ReplaceAllString(strings.ReplaceAll(text, w.CollectionURL(), "/"), "*")
 }

@@ -1,8 +1,11 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/png"
 	"regexp"
 	"strings"
 	"testing"
@@ -161,4 +164,33 @@ func TestHelpNamesOnlyWhatTheStepCanDo(t *testing.T) {
 	w.review(agent.Succeeded, nil)
 	assert.Contains(t, w.onlyReply(id), "`AI: review`")
 	assert.NotContains(t, w.onlyReply(id), "resolve conflicts")
+}
+
+func TestAPastedPictureIsAttachedAndLeftOutWhereRefused(t *testing.T) {
+	w := newWorld(t)
+	var picture bytes.Buffer
+	w.check(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+	address := w.AttachToPullRequest(w.pr, "screen shot.png", picture.Bytes())
+	id := w.ask("AI: match this ![shot](" + address + ")")
+	hasPicture := func(turn model.Turn) bool { return strings.Contains(turn.Body, "data:image/") }
+	w.model.On("match this", model.Compute(func(turn model.Turn) model.Step {
+		if hasPicture(turn) {
+			return model.Fail(400, "This model does not take that content type.")
+		}
+		return model.Say("I cannot see it.")
+	}))
+	w.run(agent.Succeeded, nil)
+	assert.True(t, hasPicture(w.model.Turns()[0]))
+	assert.Regexp(t, "(?s)I cannot see it.*refused the pictures", w.onlyReply(id))
+}
+
+func TestTheBriefingCanBeReadWithoutAShell(t *testing.T) {
+	w := newWorld(t)
+	w.failBuild(w.AddBuildPolicy("CI"))
+	w.ask("AI: der Build ist rot")
+	w.model.On("Build ist rot", model.Compute(func(turn model.Turn) model.Step {
+		return model.View(regexp.MustCompile(`/\S+/build-\d+\.md`).FindString(turn.Prompt))
+	}), model.Say("Gesehen."))
+	w.run(agent.Succeeded, values{"allowShell": "false"})
+	assert.Contains(t, joined(w.model.ToolResults()), "total is NaN")
 }

@@ -15,8 +15,8 @@ import (
 	"adoagent/internal/safetext"
 )
 
-// maxAnswer keeps a reply and a commit message readable.
-const maxAnswer = 20_000
+// These keep a reply and a commit message readable.
+const maxAnswer, maxUnread = 20_000, 1_500
 
 // attempt is one try at a request, up to the snapshot that is to be committed.
 type attempt struct {
@@ -70,14 +70,17 @@ func (a *attempt) askModel(ctx context.Context) error {
 	}
 	err = a.converse(ctx, brief)
 	if refusal, ok := errors.AsType[*copilot.Error](err); ok && len(brief.Pictures) > 0 && refusal.MayRefusePictures() {
-		const refused = "The model refused the pictures, so this was done without them."
+		const refused = "The model refused the pictures, and was asked again without them."
 		brief.Pictures, brief.Prompt = nil, brief.Prompt+"\nThe pictures cannot be shown to you.\n"
 		brief.Unread, a.change = append(brief.Unread, refused), Change{Cost: a.change.Cost, merged: a.change.merged}
 		if err = a.workspace.Discard(ctx, a.start); err == nil {
 			err = a.converse(ctx, brief)
 		}
 	}
-	a.change.Answer = Paragraphs(a.change.Answer, a.Secrets.Clean(strings.Join(brief.Unread, "\n")))
+	if len(brief.Unread) > 0 {
+		unread := safetext.Line(a.Secrets.Clean(strings.Join(brief.Unread, " ")), maxUnread)
+		a.change.Answer = Paragraphs(a.change.Answer, "Not in the briefing: "+unread)
+	}
 	return err
 }
 

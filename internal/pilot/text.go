@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/edit"
 	"adoagent/internal/safetext"
 )
@@ -22,11 +23,11 @@ func requestText(item azdo.WorkItem, discussion string) string {
 	return text
 }
 
-// attachments names the files of an item, which are never read.
+// attachments names the files of an item that are never read: all but its pictures.
 func attachments(item azdo.WorkItem) string {
 	var names []string
 	for _, link := range item.Links {
-		if link.Kind == azdo.AttachedFile {
+		if link.Kind == azdo.AttachedFile && !briefing.NamesPicture(link.Name) {
 			names = append(names, safetext.Code(safetext.Line(link.Name, 80)))
 		}
 	}

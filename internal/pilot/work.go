@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/config"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
@@ -181,7 +182,7 @@ func (a assignment) request(ctx context.Context) (item azdo.WorkItem, request ed
 	}
 	discussion, err := a.history.discussion(ctx, a.repo, item.ID)
 	request.Text = requestText(item, discussion)
-	request.OpensPullRequest = true
+	request.OpensPullRequest, request.Occasion = true, briefing.Occasion{Item: item, Asked: a.history.tagged.When}
 	request.Subject = fmt.Sprintf("%s #%d", edit.Subject(a.repo.Settings.Agent.CommitMessage, 0), item.ID)
 	if unread := attachments(item); unread != "" {
 		request.Context = safetext.Tagged("attachments", unread)

@@ -50,7 +50,7 @@ func (r *Runner) carryOut(ctx context.Context, request Request, mergesTarget boo
 		MergesTarget: mergesTarget, Doubtful: request.Doubtful, Unasked: request.Unasked,
 		Occasion: briefing.Occasion{
 			Threads: withThread(r.All, request.Thread), Thread: request.Thread.ID, Comment: request.Comment.ID,
-			Asked: t.askedAt(request),
+			Asked: askedAt(request),
 		},
 	})
 	return Result{Change: change, Ignored: change.Status == edit.NotAddressed, Err: err}, nil
@@ -62,11 +62,11 @@ func withThread(all []azdo.Thread, fresh azdo.Thread) []azdo.Thread {
 	return append(others, fresh)
 }
 
-// askedAt is when someone who may ask last stood behind the work items' text. For unasked work, only the opening of
-// the pull request is known to be such a time.
-func (t Threads) askedAt(request Request) time.Time {
+// askedAt is when someone who may ask stood behind the work items' text. Nobody did for unasked work, so there only
+// what such people wrote themselves counts.
+func askedAt(request Request) time.Time {
 	if request.Unasked {
-		return t.PullRequest.Created
+		return time.Time{}
 	}
 	return request.Comment.Published
 }

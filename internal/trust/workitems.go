@@ -58,22 +58,32 @@ func (p *Policy) LinkCounts(
 	return true, nil
 }
 
-// Discussion renders a work item's comments. It leaves out our own notes, and what people who may not ask have written
-// or edited since the work was asked for.
-func (p *Policy) Discussion(ctx context.Context, comments []azdo.ItemComment, asked time.Time) (_ string, err error) {
+// Discussion renders a work item's comments. It leaves out our own notes but for questions, and what people who may
+// not ask have written or edited since the work was asked for.
+func (p *Policy) Discussion(ctx context.Context, comments []azdo.ItemComment, asked time.Time) (string, error) {
 	var text strings.Builder
 	for _, comment := range comments {
-		allowed := !marker.HasItemNote(comment.Text)
-		for _, person := range []azdo.Identity{comment.Author, comment.LastEditor} {
-			if allowed && !comment.Changed.Before(asked) {
-				if allowed, err = p.MayAsk(ctx, person); err != nil {
-					return "", err
-				}
-			}
-		}
-		if allowed {
+		if counts, err := p.commentCounts(ctx, comment, asked); err != nil {
+			return "", err
+		} else if counts {
 			fmt.Fprintf(&text, "%s wrote:\n%s\n\n", comment.Author.DisplayName, comment.Text)
 		}
 	}
 	return safetext.Tail(text.String(), maxDiscussion), nil
+}
+
+func (p *Policy) commentCounts(ctx context.Context, comment azdo.ItemComment, asked time.Time) (bool, error) {
+	mayWrite := p.MayAsk
+	if marker.IsItemQuestion(comment.Text) {
+		mayWrite = p.Believes
+	} else if marker.HasItemNote(comment.Text) {
+		return false, nil
+	}
+	if comment.Changed.Before(asked) {
+		return true, nil
+	}
+	if allowed, err := mayWrite(ctx, comment.Author); !allowed {
+		return false, err
+	}
+	return mayWrite(ctx, comment.LastEditor)
 }
