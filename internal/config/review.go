@@ -35,6 +35,7 @@ func (s Severity) Reaches(threshold Severity) bool {
 // Review holds the settings of an AI review.
 type Review struct {
 	Enabled, Active, SkipDrafts, Debug bool
+	Describe                           bool
 	Mode                               string
 	ReviewerID                         string
 	StandardsFile, PromptTemplate      string
@@ -165,6 +166,12 @@ func (r *Review) inputs() []Input {
 			Name: "skipDraftPullRequests", Label: "Skip drafts", Default: "false", Value: boolean(&r.SkipDrafts),
 			Lenient: true,
 			Help:    "Do not review a draft.",
+		},
+		{
+			Name: "describe", Label: "Describe pull requests", Default: "false", Value: boolean(&r.Describe),
+			Commands: bothTasks,
+			Help: "Have the reviewer's model write the description of a pull request that has none, or only the unfilled " +
+				"template. It does so once.",
 		},
 		{
 			Name: "reviewerId", Label: "Reviewer id", Value: line(&r.ReviewerID),

@@ -30,6 +30,9 @@ type Rules struct {
 	BornClosed bool
 	// Fresh is set for a complete review that someone asked for. It replaces the open findings in the summary.
 	Fresh bool
+	// Focused is set for a review that was told to look at something in particular. It may have passed over the rest,
+	// so it lowers no severity, and closes only what it judged after the code had changed.
+	Focused bool
 }
 
 // Repeat is a record that was reported again.
@@ -70,7 +73,7 @@ func Reconcile(records []Tracked, report Report, rules Rules) Plan {
 			plan.add(f, rules)
 		case records[at].InSummary() && !records[at].dismisses():
 			// An entry has no thread to keep, and its file may have come into the change.
-			plan.add(graverOf(f, records[at].Finding), rules)
+			plan.add(graverOf(f, records[at].Finding, rules), rules)
 		default:
 			plan.repeat(records[at], f, rules)
 		}
@@ -83,16 +86,22 @@ func Reconcile(records []Tracked, report Report, rules Rules) Plan {
 			plan.unreported(r, report, rules)
 		}
 	}
-	slices.SortStableFunc(plan.After, func(a, b Tracked) int {
-		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Now.Path, b.Now.Path),
-			a.Now.Line-b.Now.Line, cmp.Compare(a.Title, b.Title))
-	})
+	Sort(plan.After)
 	return plan
 }
 
+// Sort puts the gravest findings first, and those of one severity in the order of their places.
+func Sort(records []Tracked) {
+	slices.SortStableFunc(records, func(a, b Tracked) int {
+		return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Now.Path, b.Now.Path),
+			a.Now.Line-b.Now.Line, cmp.Compare(a.Title, b.Title))
+	})
+}
+
 // graverOf keeps the earlier severity, unless the new report is surely of the same problem.
-func graverOf(f, earlier Finding) Finding {
-	if f.Known == (ID{}) && !sameWords(f, earlier) && earlier.Severity.Rank() > f.Severity.Rank() {
+func graverOf(f, earlier Finding, rules Rules) Finding {
+	surelySame := f.Known != ID{} || sameWords(f, earlier)
+	if mayLower := surelySame && !rules.Focused; !mayLower && earlier.Severity.Rank() > f.Severity.Rank() {
 		f.Severity = earlier.Severity
 	}
 	return f
@@ -132,7 +141,7 @@ func (p *Plan) repeat(was Tracked, f Finding, rules Rules) {
 		return
 	}
 	now := was
-	now.Severity = graverOf(f, was.Finding).Severity
+	now.Severity = graverOf(f, was.Finding, rules).Severity
 	// A stale fingerprint would pass for evidence of a fix in the next run.
 	moved := !f.InSummary() && (was.Adopted || was.Now.Changed || was.Now.Path != was.Place.Path)
 	if moved {
@@ -145,9 +154,9 @@ func (p *Plan) repeat(was Tracked, f Finding, rules Rules) {
 	if also := otherProblem(f, was.Record); also != nil || moved || now.Severity != was.Severity {
 		p.Update = append(p.Update, Repeat{now.Record, also})
 	}
-	if now.State() != Open || was.Verdict.Fixed || was.AgentPushed {
+	if now.State() != Open || was.wasSettled() {
 		p.Reopen = append(p.Reopen, now.Record)
-		now.Verdict, now.AgentPushed = marker.Verdict{Iteration: rules.Iteration}, false
+		now.Verdict, now.AgentPushed, now.Withdrawal = marker.Verdict{Iteration: rules.Iteration}, false, Withdrawal{}
 		if now.Status != Active {
 			now.Status = now.OpenStatus()
 		}
@@ -167,9 +176,9 @@ func otherProblem(f Finding, r Record) *Finding {
 
 // unreported plans for a record that was not reported again.
 func (p *Plan) unreported(r Tracked, report Report, rules Rules) {
-	evidence := evidenceOfFix(r, report, rules.Iteration)
+	evidence, replacesEntries := evidenceOfFix(r, report, rules), rules.Fresh && !rules.Focused
 	switch {
-	case r.InSummary() && r.State() == Open && (evidence != "" || rules.Fresh):
+	case r.InSummary() && r.State() == Open && (evidence != "" || replacesEntries):
 		return
 	case evidence != "":
 		p.Close = append(p.Close, Closure{r.Record, evidence})
@@ -180,14 +189,16 @@ func (p *Plan) unreported(r Tracked, report Report, rules Rules) {
 }
 
 // evidenceOfFix is empty when a record that was not reported again must be left as it is.
-func evidenceOfFix(r Tracked, report Report, iteration int) string {
+func evidenceOfFix(r Tracked, report Report, rules Rules) string {
 	switch state := r.State(); {
 	case state == Fixed && r.Verdict.Closing:
 		return "an earlier run found it fixed"
-	case state != Open && state != ResolvedByPerson, r.LastReviewed() > iteration:
+	case state != Open && state != ResolvedByPerson, r.LastReviewed() > rules.Iteration:
 		return ""
 	case r.Verdict.Fixed:
 		return "" // A person reopened it.
+	case rules.Focused && (!r.Now.Changed || !slices.Contains(report.Fixed, r.ID)):
+		return ""
 	case slices.Contains(report.Fixed, r.ID):
 		return "the reviewer found it fixed"
 	case r.Now.Absent && !report.Failed && !report.Unread[r.Now.Path]:

@@ -137,3 +137,27 @@ func TestTheGatesVerdict(t *testing.T) {
 		assert.Contains(t, c.gate.Verdict().Description, c.says)
 	}
 }
+
+func TestAFocusOpensNoGateForWhatItPassedOver(t *testing.T) {
+	thread := posted(1, at(1, "high", "Wrong rate"), Active)
+	entry := Tracked{Record: Record{Finding: Finding{Severity: "high", Title: "No migration"}, ID: ID{Entry: 1}}}
+	changed := Tracked{thread.Record, Position{Path: "a.go", Changed: true, Absent: true}}
+	saidFixed := Report{Fixed: []ID{thread.ID}}
+	for name, c := range map[string]struct {
+		record   Tracked
+		report   Report
+		blockers int
+	}{
+		"an entry, and silence":     {entry, Report{}, 1},
+		"unchanged, and said fixed": {thread, saidFixed, 1},
+		"rated lower":               {thread, Report{Findings: []Finding{at(1, "low", "Wrong rate")}}, 1},
+		"rewritten, and silence":    {changed, Report{}, 1},
+		"rewritten, and said fixed": {changed, saidFixed, 0},
+	} {
+		rules := secondPush()
+		rules.Fresh = true
+		assert.Zero(t, Blockers(Reconcile([]Tracked{c.record}, c.report, rules).After, "high"), name)
+		rules.Focused = true
+		assert.Equal(t, c.blockers, Blockers(Reconcile([]Tracked{c.record}, c.report, rules).After, "high"), name)
+	}
+}

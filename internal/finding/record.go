@@ -28,6 +28,8 @@ const (
 	ResolvedByPerson
 	// Dismissed findings were set to Won't Fix or By Design, which holds for good.
 	Dismissed
+	// Withdrawn findings were taken back by the reviewer, since the code bore out an objection.
+	Withdrawn
 	// Fixed findings were closed by a review, on evidence.
 	Fixed
 	// Stale threads are closed ones of the original task, which closed all that it did not report again.
@@ -35,7 +37,7 @@ const (
 )
 
 func (s State) String() string {
-	return [...]string{"open", "resolved by a person", "dismissed by a person", "fixed", "closed"}[s]
+	return [...]string{"open", "resolved by a person", "dismissed by a person", "withdrawn", "fixed", "closed"}[s]
 }
 
 // Record is a finding that has been posted, with what has happened to its thread since.
@@ -58,6 +60,15 @@ type Record struct {
 	// AgentPushed is set when the agent has pushed a commit for the thread since that verdict. The agent closes
 	// the thread, but only a review can tell that the problem went.
 	AgentPushed bool
+	// Withdrawal is set when the reviewer has taken the finding back since that verdict.
+	Withdrawal Withdrawal
+}
+
+// Withdrawal is the reviewer's word that a finding was wrong.
+type Withdrawal struct {
+	Evidence marker.Evidence
+	// Closing is set until the thread has been closed.
+	Closing bool
 }
 
 // State reads the thread's status in the light of what we did to it.
@@ -67,6 +78,8 @@ func (r Record) State() State {
 		return Dismissed
 	case r.Verdict.Fixed && (r.Verdict.Closing || r.Status != Active):
 		return Fixed
+	case r.Withdrawal.Closing, r.Withdrawal != Withdrawal{} && r.Status == Closed && !r.AgentPushed:
+		return Withdrawn
 	case r.Status == Active:
 		return Open
 	case r.Status == Closed && r.Adopted && !r.AgentPushed:
@@ -75,6 +88,11 @@ func (r Record) State() State {
 		return Open
 	}
 	return ResolvedByPerson
+}
+
+// wasSettled reports whether our last word in the thread says that the finding is over.
+func (r Record) wasSettled() bool {
+	return r.Verdict.Fixed || r.AgentPushed || r.Withdrawal != Withdrawal{}
 }
 
 // LastReviewed is the latest iteration whose review wrote to the thread.
@@ -91,6 +109,8 @@ type Position struct {
 	Absent bool
 	// CameBack is set when the lines are as they were, but were not in a push between.
 	CameBack bool
+	// EvidenceGone is set when the code for which the finding was withdrawn is no longer there.
+	EvidenceGone bool
 }
 
 // Tracked is a record with its position in the change that is being reviewed.
@@ -108,10 +128,16 @@ func InPlace(records []Record) []Tracked {
 	return tracked
 }
 
-// dismisses reports whether a person's word holds against a new report. One who resolves a thread and changes its
-// code says that the problem is fixed, and not that it does not matter.
+// dismisses reports whether a person's word, or a withdrawal, holds against a new report.
 func (t Tracked) dismisses() bool {
-	return t.State() == Dismissed || t.State() == ResolvedByPerson && !t.Now.Changed && !t.Now.CameBack
+	switch t.State() {
+	case Withdrawn:
+		return !t.Now.EvidenceGone
+	case ResolvedByPerson:
+		// One who resolves a thread and changes its code says that the problem is fixed, and not that it does not matter.
+		return !t.Now.Changed && !t.Now.CameBack
+	}
+	return t.State() == Dismissed
 }
 
 // InState picks the records that are in one of the states.

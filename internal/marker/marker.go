@@ -58,10 +58,15 @@ type Reply struct {
 	Commit string `json:"commit,omitempty"`
 	// On is the commit that a dry run started from.
 	On string `json:"on,omitempty"`
+	// Withdraws is set when the reply takes back its thread's finding.
+	Withdraws Evidence `json:"withdraws,omitzero"`
 	// Closing is set until the thread has been closed. It tells a run that died between the reply
 	// and the close from a person who reopened the thread.
 	Closing bool `json:"closing,omitempty"`
 }
+
+// IsWithdrawal reports whether the reply takes back its thread's finding.
+func (r Reply) IsWithdrawal() bool { return r.Withdraws != Evidence{} }
 
 // storedReply is a Reply as format v1 has it, where Unchecked is a refusal whose attempt is 1.
 type storedReply Reply

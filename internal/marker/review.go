@@ -40,6 +40,12 @@ type Verdict struct {
 	Closing bool `json:"closing,omitempty"`
 }
 
+// Evidence is the code that shows a finding to be wrong.
+type Evidence struct {
+	Path  string `json:"path"`
+	Quote string `json:"quote"`
+}
+
 // Summary is a reviewer's one summary.
 type Summary struct {
 	Reviewer  string `json:"reviewer"`

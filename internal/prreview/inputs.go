@@ -88,6 +88,13 @@ func (in *inputs) criteria() (criteria []string) {
 	return criteria
 }
 
+func (in *inputs) workItemTexts() (texts []string) {
+	for _, item := range in.workItems {
+		texts = append(texts, item.Markdown())
+	}
+	return texts
+}
+
 // readChange adds the change and its rules, and decides whether the review can go on from the last one.
 func (in *inputs) readChange(
 	ctx context.Context, repo workspace.Repository, options Options, last marker.Reviewed,
@@ -172,7 +179,9 @@ func (in *inputs) readRules(ctx context.Context, settings config.Review, checkou
 }
 
 // tracker finds earlier findings in the change, if that could be read.
-func (in *inputs) tracker(ctx context.Context, reviewed int) func([]finding.Record) []finding.Tracked {
+func (in *inputs) tracker(
+	ctx context.Context, settings config.Review, reviewed int,
+) func([]finding.Record) []finding.Tracked {
 	if in.change == nil {
 		return finding.InPlace
 	}
@@ -181,7 +190,16 @@ func (in *inputs) tracker(ctx context.Context, reviewed int) func([]finding.Reco
 		push := changeset.Push{Iteration: i.ID, Base: i.Base, Head: i.Source, Created: i.Created}
 		history.Pushes = append(history.Pushes, push)
 	}
-	return func(records []finding.Record) []finding.Tracked { return in.change.Track(ctx, records, history) }
+	return func(records []finding.Record) []finding.Tracked {
+		tracked := in.change.Track(ctx, records, history)
+		for i, r := range tracked {
+			if r.State() == finding.Withdrawn {
+				_, found := in.change.FindEvidence(ctx, r.Withdrawal.Evidence, settings)
+				tracked[i].Now.EvidenceGone = !found
+			}
+		}
+		return tracked
+	}
 }
 
 // withCode gives the open findings at their present places, the gravest first.

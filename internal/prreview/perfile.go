@@ -19,7 +19,9 @@ func (r pullReview) reviewEachFile(ctx context.Context, in *inputs, readErr erro
 	limited, cancel := withDeadline(ctx, r.repo.Settings.Review, r.started)
 	defer cancel()
 	asked := func(path, prompt string) bool { return !r.options.Fresh && r.posted.Asked(path, prompt) }
-	reviews, omissions := reviewer.ReviewEach(limited, in.change, in.standards, asked)
+	brief := review.Brief{Standards: in.standards, Focus: r.options.Focus}
+	reviews, omissions, usage := reviewer.ReviewEach(limited, in.change, brief, asked)
+	result.Usage = usage
 
 	var causes []error
 	for _, file := range reviews {
@@ -35,7 +37,7 @@ func (r pullReview) reviewEachFile(ctx context.Context, in *inputs, readErr erro
 		result.Err = fmt.Errorf("%d file(s) were not reviewed: %w", len(causes), parallel.Distinct(causes))
 	}
 	if r.options.Mode == Post && len(reviews) > 0 {
-		result.Err = errors.Join(result.Err, r.publisher.PostFileReviews(ctx, reviews, in.revision))
+		result.Err = errors.Join(result.Err, r.publisher.PostFileReviews(ctx, reviews, in.revision, brief.Focus))
 	}
 	result.markdown = fmt.Sprintf("Asked about %d of %d changed files.\n\n%s",
 		len(reviews), len(in.change.Files), r.publisher.Omissions(omissions))

@@ -42,6 +42,8 @@ type Options struct {
 	Step string
 	// Fresh is set when someone asked for the review. It then reads everything again.
 	Fresh bool
+	// Focus is what a fresh review is to look at in particular.
+	Focus string
 	// StandIn is set for a step that reviews only when asked. It acts as the one that usually does.
 	StandIn bool
 }
@@ -121,16 +123,32 @@ func begin(ctx context.Context, repo workspace.Repository, options Options) (pul
 	reviewer := threads.Recognise(step, settings)
 	if options.StandIn && settings.ReviewerID == "" {
 		reviewer = threads.StandIn(reviewer)
-		r.repo.Settings.Review = reviewer.Settings
 	}
-	r.publisher = publish.Publisher{
-		Client: repo.Client, Trust: repo.Trust, Secrets: repo.Log.Secrets, PullRequest: options.PullRequest.ID,
-		Reviewer: reviewer,
-	}
-	if r.posted = threads.By(reviewer); options.Mode == Print {
+	if r = r.as(reviewer, threads); options.Mode == Print {
 		r.posted = publish.Posted{Threads: threads}
 	}
 	return r, nil
+}
+
+// as acts for a reviewer, on its terms.
+func (r pullReview) as(reviewer publish.Reviewer, threads publish.Threads) pullReview {
+	r.repo.Settings.Review, r.posted = reviewer.Settings, threads.By(reviewer)
+	r.publisher = publish.Publisher{
+		Client: r.repo.Client, Trust: r.repo.Trust, Secrets: r.repo.Log.Secrets, PullRequest: r.options.PullRequest.ID,
+		Reviewer: reviewer,
+	}
+	return r
+}
+
+// readWhole reads the whole change, in any review mode, for a task that is no review. The caller closes the inputs,
+// also after an error.
+func (r pullReview) readWhole(ctx context.Context) (*inputs, error) {
+	r.repo.Settings.Review.Mode = config.Holistic
+	in, err := readInputs(ctx, r.repo, r.options.PullRequest.ID)
+	if err == nil {
+		err = in.readChange(ctx, r.repo, r.options, marker.Reviewed{})
+	}
+	return in, err
 }
 
 // earlier is the review that this one may go on from. It is zero if there is none.

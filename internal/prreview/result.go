@@ -10,6 +10,7 @@ import (
 	"adoagent/internal/diff"
 	"adoagent/internal/finding"
 	"adoagent/internal/host"
+	"adoagent/internal/llm"
 	"adoagent/internal/publish"
 	"adoagent/internal/report"
 	"adoagent/internal/review"
@@ -31,6 +32,7 @@ type Result struct {
 	Superseded bool
 	// Before and After are the reviewer's threads. After is zero if nothing was posted.
 	Before, After publish.Posted
+	Usage         llm.Usage
 	// Err is why the review failed, is incomplete, or was not posted in full.
 	Err error
 	// Warnings kept no file from being read.

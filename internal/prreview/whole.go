@@ -10,6 +10,7 @@ import (
 	"adoagent/internal/command"
 	"adoagent/internal/finding"
 	"adoagent/internal/host"
+	"adoagent/internal/marker"
 	"adoagent/internal/publish"
 	"adoagent/internal/review"
 	"adoagent/internal/trust"
@@ -17,14 +18,14 @@ import (
 
 // reviewWhole reviews the change as a whole. After an error in reading it, that is what gets posted.
 func (r pullReview) reviewWhole(ctx context.Context, in *inputs, readErr error) Result {
-	track := in.tracker(ctx, r.posted.Last().Iteration)
+	track := in.tracker(ctx, r.repo.Settings.Review, r.posted.Last().Iteration)
 	found := ask(ctx, r.repo, in, r.started, readErr,
 		func() review.Brief { return r.brief(ctx, in, track(r.posted.Records)) })
 	result := resultOf(found)
 	found.Warnings = slices.Concat(found.Warnings, in.missing)
 	ended := publish.Review{
 		Result: found, Revision: in.revision, Took: time.Since(r.started), Settings: in.digest, Rules: in.rulesDigest,
-		Fresh: r.options.Fresh, Track: track,
+		Fresh: r.options.Fresh, Focused: r.options.Focus != "", Track: track,
 	}
 	published, err := r.publish(ctx, ended)
 	if result.Superseded = errors.Is(err, publish.ErrSuperseded); result.Superseded {
@@ -41,7 +42,7 @@ func (r pullReview) reviewWhole(ctx context.Context, in *inputs, readErr error) 
 func resultOf(found review.Result) Result {
 	return Result{
 		Summary: found.Summary, Omissions: found.Omissions, Limited: found.Limited(), Err: found.Err,
-		Warnings: found.Warnings,
+		Warnings: found.Warnings, Usage: found.Usage,
 	}
 }
 
@@ -71,22 +72,27 @@ func logOmissions(log *host.Host, omissions []review.Omission) {
 	}
 }
 
+// intent says what the pull request is for, and by which rules it is judged. Our own part of the description is no
+// claim of the author's.
+func (r pullReview) intent(in *inputs) review.Brief {
+	pr := r.options.PullRequest
+	return review.Brief{
+		Title: pr.Title, Description: marker.ReadDescription(pr.Description).ByPeople(), WorkItems: in.workItemTexts(),
+		Standards: in.standards, Rules: in.rules,
+	}
+}
+
 // brief is what the model is told beside the change.
 func (r pullReview) brief(ctx context.Context, in *inputs, records []finding.Tracked) review.Brief {
-	pr, threads := r.options.PullRequest, r.posted.Threads
-	brief := review.Brief{
-		Title: pr.Title, Description: pr.Description, Standards: in.standards, Rules: in.rules, Criteria: in.criteria(),
-		Comments: r.heard(ctx, threads.Remarks()), Earlier: in.earlier,
-	}
+	brief, threads := r.intent(in), r.posted.Threads
+	brief.Criteria, brief.Comments = in.criteria(), r.heard(ctx, threads.Remarks())
+	brief.Earlier, brief.Focus = in.earlier, r.options.Focus
 	for _, record := range records {
 		known := review.Known{Tracked: record}
 		if !record.InSummary() {
 			known.Replies = r.heard(ctx, threads.Find(record.ID.Thread).Replies())
 		}
 		brief.Known = append(brief.Known, known)
-	}
-	for _, item := range in.workItems {
-		brief.WorkItems = append(brief.WorkItems, item.Markdown())
 	}
 	return brief
 }

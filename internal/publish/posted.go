@@ -100,7 +100,4 @@ func listing(records []finding.Tracked) string {
 }
 
 // Asked reports whether a file's thread answers this very prompt.
-func (p Posted) Asked(path, prompt string) bool {
-	m := p.files[path].comment.Marker
-	return m != nil && m.FileReview.Prompt == prompt
-}
+func (p Posted) Asked(path, prompt string) bool { return p.files[path].prompt() == prompt }

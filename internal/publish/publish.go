@@ -17,8 +17,8 @@ type Review struct {
 	Took     time.Duration
 	// Settings and Rules are the digests of what shaped it.
 	Settings, Rules string
-	// Fresh is set when someone asked for it.
-	Fresh bool
+	// Fresh is set when someone asked for it, and Focused when they named something to look at.
+	Fresh, Focused bool
 	// Track finds earlier findings in the change that was reviewed.
 	Track func([]finding.Record) []finding.Tracked
 }
@@ -48,7 +48,7 @@ func (p Publisher) plan(posted Posted, r Review) finding.Plan {
 	settings := p.Reviewer.Settings
 	return finding.Reconcile(r.Track(posted.Records), r.Report, finding.Rules{
 		Iteration: r.Revision.ID, MinSeverity: settings.MinSeverity, BornClosed: !settings.Active,
-		Fresh: r.Fresh && r.Err == nil,
+		Fresh: r.Fresh && r.Err == nil, Focused: r.Focused,
 	})
 }
 

@@ -37,8 +37,22 @@ func (t Thread) record(stored marker.Finding) finding.Record {
 		AgentPushed: slices.ContainsFunc(t.Read, func(c trust.Comment) bool {
 			return c.ID > said.ID && c.Marker != nil && c.Marker.Reply != nil && c.Marker.Reply.Commit != ""
 		}),
+		Withdrawal: t.withdrawalAfter(said.ID),
 	}
 }
+
+// withdrawalAfter is zero unless a reply after the given comment takes the finding back.
+func (t Thread) withdrawalAfter(commentID int) finding.Withdrawal {
+	for _, comment := range slices.Backward(t.Read) {
+		if m := comment.Marker; comment.ID > commentID && m != nil && m.Reply != nil && m.Reply.IsWithdrawal() {
+			return finding.Withdrawal{Evidence: m.Reply.Withdraws, Closing: m.Reply.Closing}
+		}
+	}
+	return finding.Withdrawal{}
+}
+
+// WasWithdrawn reports whether the reviewer has ever taken back the thread's finding.
+func (t Thread) WasWithdrawn() bool { return t.withdrawalAfter(0) != finding.Withdrawal{} }
 
 // verdict is the reviewer's last word on a finding, and the comment that holds it.
 func (t Thread) verdict() (marker.Verdict, trust.Comment) {

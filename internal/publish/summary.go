@@ -15,6 +15,9 @@ import (
 
 const (
 	summaryTitle = "**🤖 AI Pull Request Review**"
+	noFindings   = "No open findings."
+	// commandsLine has the commands in code spans, where they ask for nothing.
+	commandsLine = "Commands: `AI: review`, `AI: describe`, `AI: help`."
 	// MaxLimited is how many cut files a marker lists. With more, the next review is a full one.
 	MaxLimited = 100
 	// maxEntries is how many open findings without a thread, and how many dismissed ones, a marker has room for.
@@ -41,7 +44,7 @@ func (p Publisher) renderSummary(posted Posted, r Review, plan finding.Plan) (st
 	}
 	findings := md.openFindings(open)
 	dismissed := md.table("Dismissed finding", finding.InState(plan.After, finding.Dismissed, finding.ResolvedByPerson))
-	details := paragraphs(paragraphs(notes...), md.omissions(r.Omissions), md.footer(r))
+	details := paragraphs(paragraphs(notes...), md.omissions(r.Omissions), commandsLine, md.footer(r))
 	if r.Err != nil {
 		summary.Notice, summary.Last = true, posted.Summary.Last
 		return paragraphs(md.notice(r), findings, dismissed, details) + md.lastGood(posted), summary
@@ -50,7 +53,7 @@ func (p Publisher) renderSummary(posted Posted, r Review, plan finding.Plan) (st
 	if findings == "" && r.Read == 0 {
 		findings = "No file was reviewed."
 	} else if findings == "" {
-		findings = "No open findings."
+		findings = noFindings
 	}
 	return paragraphs(summaryTitle, md.prose(r.Summary), findings, dismissed, md.criteria(r.Criteria), details), summary
 }
@@ -161,6 +164,13 @@ func (p Publisher) postSummary(ctx context.Context, posted Posted, text string, 
 			return err
 		}
 	}
+	return p.putSummary(ctx, posted, text, summary, status)
+}
+
+// putSummary writes the text and the marker. The status is for a thread that has yet to be started.
+func (p Publisher) putSummary(
+	ctx context.Context, posted Posted, text string, summary marker.Summary, status azdo.ThreadStatus,
+) error {
 	stamp := marker.Marker{Summary: &summary}.Stamp("")
 	text = safetext.Truncate(text, azdo.MaxComment-len(stamp)) + stamp
 	return p.put(ctx, posted.summary, azdo.NewThread{Text: text, Status: status})

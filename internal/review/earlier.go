@@ -33,10 +33,16 @@ func (k Known) awaitsVerdict() bool {
 	return k.Now.Changed && (k.State() == finding.Open || k.State() == finding.ResolvedByPerson)
 }
 
-// mayBeBack reports whether the finding was taken for fixed, although its code is there.
+// mayBeBack reports whether the finding was taken for fixed although its code is there, or was withdrawn for code that
+// has gone.
 func (k Known) mayBeBack() bool {
 	fixedInPlace := k.State() == finding.Fixed && !k.Now.Absent
-	return fixedInPlace || k.Now.CameBack
+	return fixedInPlace || k.Now.CameBack || k.Now.EvidenceGone
+}
+
+// isOver reports whether no push can bring the finding back.
+func (k Known) isOver() bool {
+	return k.State() == finding.Dismissed || k.State() == finding.Withdrawn && !k.Now.EvidenceGone
 }
 
 // numbering gives the earlier findings the numbers by which the model names them: a thread's id, and for the entries
@@ -81,7 +87,7 @@ func (p prompts) earlierFindings(ctx context.Context, b batch) (list earlierList
 		inFile := func(shown piece) bool { return shown.File.Path == k.Now.Path }
 		inBatch := slices.ContainsFunc(b, inFile)
 		inOtherChangedFile := !inBatch && p.change.Has(k.Now.Path)
-		pushMayAffect := p.brief.Earlier != nil && k.State() != finding.Dismissed
+		pushMayAffect := p.brief.Earlier != nil && !k.isOver()
 		if inOtherChangedFile && !pushMayAffect {
 			continue
 		}
@@ -111,6 +117,9 @@ func (p prompts) describeKnown(k Known) string {
 	entry := oneLine(fmt.Sprintf("id %d, %s:%d, %s: %s", number, k.Now.Path, k.Now.Line, k.State(), k.Title)) + "\n"
 	if k.awaitsVerdict() {
 		entry += "  JUDGE: its code has changed.\n"
+	}
+	if k.Now.EvidenceGone {
+		entry += "  The code for which it was withdrawn has gone: report it again if it holds now.\n"
 	}
 	if k.awaitsVerdict() || k.mayBeBack() {
 		entry += "  the problem was: " + safetext.Head(oneLine(k.Body), 400) + "\n"

@@ -20,7 +20,7 @@ var noComment = regexp.MustCompile("(?i)^[\\s*_`\"'#>]*(no[ _\\\\-]*comments?)?[
 // FileReview is the model's comment on one file.
 type FileReview struct {
 	File *changeset.File
-	// Prompt is the digest of the question.
+	// Prompt is the digest of the question, without its focus.
 	Prompt string
 	// Text is empty when the model has no comment.
 	Text string
@@ -36,10 +36,10 @@ type fileQuestion struct {
 }
 
 // ReviewEach asks about each file on its own, except where asked says that the same question has
-// been answered before.
+// been answered before. Of the brief, it uses the standards and the focus.
 func (r Reviewer) ReviewEach(
-	ctx context.Context, change *changeset.Change, standards string, asked func(path, prompt string) bool,
-) ([]FileReview, []Omission) {
+	ctx context.Context, change *changeset.Change, brief Brief, asked func(path, prompt string) bool,
+) ([]FileReview, []Omission, llm.Usage) {
 	var questions []fileQuestion
 	var omissions []Omission
 	for _, file := range change.Files {
@@ -50,7 +50,7 @@ func (r Reviewer) ReviewEach(
 		} else if file.Omission != "" {
 			omissions = append(omissions, Omission{Path: file.Path, Reason: file.Omission})
 		}
-		prompt := r.filePrompt(file, content, standards)
+		prompt := r.filePrompt(file, content, brief.Standards)
 		review := FileReview{File: file, Prompt: marker.Digest(r.Model.Name(), prompt)}
 		if asked(file.Path, review.Prompt) {
 			continue
@@ -60,11 +60,12 @@ func (r Reviewer) ReviewEach(
 		}
 		questions = append(questions, fileQuestion{review, prompt})
 	}
-	c := &client{Reviewer: r}
-	return parallel.Map(concurrentRequests, questions, func(q fileQuestion) FileReview {
-		q.review.Text, q.review.Err = askForComment(ctx, c, q.prompt)
+	c, system := &client{Reviewer: r}, perFilePrompt+focusSection(brief.Focus)
+	reviews := parallel.Map(concurrentRequests, questions, func(q fileQuestion) FileReview {
+		q.review.Text, q.review.Err = askForComment(ctx, c, llm.Request{System: system, Prompt: q.prompt})
 		return q.review
-	}), omissions
+	})
+	return reviews, omissions, c.usage
 }
 
 // anchorIn picks the first added line, or else the first removed one. There must be one of them.
@@ -77,8 +78,8 @@ func anchorIn(lines []diff.Line) diff.Line {
 }
 
 // askForComment gives an empty text if the model has no comment.
-func askForComment(ctx context.Context, c *client, prompt string) (string, error) {
-	text, err := c.complete(ctx, llm.Request{System: perFilePrompt, Prompt: prompt})
+func askForComment(ctx context.Context, c *client, request llm.Request) (string, error) {
+	text, err := c.complete(ctx, request)
 	comment := safetext.WithoutThinking(text)
 	onlyThought := comment == "" && strings.TrimSpace(text) != ""
 	if err == nil && onlyThought {

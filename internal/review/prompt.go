@@ -21,6 +21,8 @@ var (
 	incrementalPrompt string
 	//go:embed prompts/earlier.md
 	earlierPrompt string
+	//go:embed prompts/focus.md
+	focusPrompt string
 	//go:embed prompts/verify.md
 	verifyPrompt string
 	//go:embed prompts/merge.md
@@ -40,6 +42,8 @@ type Brief struct {
 	Standards, Rules string
 	Criteria         []string
 	Known            []Known
+	// Focus is what someone has asked the review to look at in particular.
+	Focus string
 	// Earlier limits the review to what is new, if set.
 	Earlier *Earlier
 }
@@ -68,6 +72,15 @@ func (p prompts) teamRules() string {
 	return rules
 }
 
+// focusSection says how to take a focus, and names it. It is empty if there is none.
+func focusSection(focus string) string {
+	const longest = 4_000
+	if focus == "" {
+		return ""
+	}
+	return "\n" + focusPrompt + safetext.Tagged("focus", safetext.Head(focus, longest))
+}
+
 // customRole is the user's own template without its placeholders. It is empty if the user has none.
 func (p prompts) customRole() string {
 	if p.settings.PromptTemplate == config.DefaultPromptTemplate {
@@ -82,7 +95,7 @@ func (p prompts) system() string {
 	if custom := p.customRole(); custom != "" {
 		role = custom + "\n"
 	}
-	prompt := role + p.teamRules() + "\n" + contractPrompt
+	prompt := role + p.teamRules() + focusSection(p.brief.Focus) + "\n" + contractPrompt
 	if len(p.brief.Criteria) > 0 {
 		prompt += criteriaPrompt
 	}

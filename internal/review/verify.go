@@ -50,6 +50,7 @@ func newVerifier(c *client, p prompts, t tools) verifier {
 	if role := p.customRole(); role != "" {
 		v.system += "\nThe reviewer was told:\n" + role + "\n"
 	}
+	v.system += focusSection(p.brief.Focus)
 	v.room = max(1, p.budget.total-len(v.system)-len(v.intent)-p.budget.toolResults)
 	return v
 }
