@@ -34,6 +34,7 @@ type rehearsal struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"agent", threeRequests}, {"review", firstReview}, {"rereview", reviewAfterAPush}, {"workItem", itemToMerge},
+		{"describe", emptyDescription}, {"withdrawal", objectionToAFinding},
 	}
 }
 
@@ -108,6 +109,32 @@ func reviewAfterAPush(t testing.TB, options sim.Options) rehearsal {
 		assert.Equal(t, "failed", r.gate())
 	}
 	return r
+}
+
+func emptyDescription(t testing.TB, options sim.Options) rehearsal {
+	w := newWorldOn(t, options)
+	w.setDescription("")
+	w.reviewerDescribes("It adds a tax.")
+	asked, step := w.ask("AI: describe"), w.agentTask(values{"describe": "true"})
+	return rehearsal{world: w, options: agent.Options{PullRequest: w.pr}, step: step, verify: func() {
+		assert.Equal(t, 1, strings.Count(w.description(), "It adds a tax."))
+		w.onlyReply(asked)
+		assert.Equal(t, "closed", w.thread(asked).Status)
+	}}
+}
+
+// objectionToAFinding is answered by a step that does not review, so no review mends what it leaves undone.
+func objectionToAFinding(t testing.TB, options sim.Options) rehearsal {
+	w := newWorldOn(t, options)
+	id := w.falseAlarm(gated())
+	w.say(id, "The total divides by 100.")
+	w.reviewerResponds(withdrawal())
+	return rehearsal{world: w, options: agent.Options{PullRequest: w.pr}, step: w.agentTask(nil), verify: func() {
+		assert.Len(t, w.replies(id), 2)
+		assert.Equal(t, "closed", w.thread(id).Status)
+		assert.Contains(t, w.summary(), "No open findings.")
+		assert.Equal(t, "succeeded", w.gate())
+	}}
 }
 
 func itemToMerge(t testing.TB, options sim.Options) rehearsal {
