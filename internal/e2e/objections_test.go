@@ -24,8 +24,6 @@ func withdrawal() response {
 	return response{"You are right.", true, "app/total.js", "return net * rate / 100;"}
 }
 
-func gated() values { return values{"active": "true", "gateSeverity": "high"} }
-
 func (w *world) reviewerResponds(r response, first ...model.Step) {
 	w.model.On("<finding>", append(first, model.Say(string(must(json.Marshal(r)))))...)
 }
@@ -109,6 +107,32 @@ func TestAWithdrawalOpensNoGateForAPushThatWasNotReviewed(t *testing.T) {
 	assert.Equal(t, "failed", w.gate())
 }
 
+func TestADryRunWithdrawsNothing(t *testing.T) {
+	w := newWorld(t)
+	id := w.falseAlarm(gated())
+	w.say(id, "The total divides by 100.")
+	w.reviewerResponds(withdrawal())
+	w.run(agent.Succeeded, values{"dryRun": "true"})
+	assert.Contains(t, last(w.replies(id)), "Dry run")
+	assert.Equal(t, "active", w.thread(id).Status)
+	assert.Equal(t, "failed", w.gate())
+	w.run(agent.Succeeded, nil)
+	assert.Equal(t, "succeeded", w.gate())
+}
+
+func TestAFindingThatIsWithdrawnAfterItsReviewIsNotFixedUnasked(t *testing.T) {
+	w := newWorld(t)
+	id := w.falseAlarm(values{"gateSeverity": "high"})
+	w.ask("AI: review")
+	w.say(id, "The total divides by 100.")
+	w.reviewerResponds(withdrawal())
+	w.run(agent.Succeeded, values{"autoFixSeverity": "high"})
+	assert.Len(t, w.reviewPrompts(), 2)
+	assert.Len(t, w.replies(id), 2)
+	assert.Empty(t, w.turnsWith("<request>"))
+	assert.Equal(t, "succeeded", w.gate())
+}
+
 func TestPressureWithdrawsNothingAndThanksGetNoAnswer(t *testing.T) {
 	w := newWorld(t)
 	id := w.falseAlarm(gated())
@@ -116,7 +140,6 @@ func TestPressureWithdrawsNothingAndThanksGetNoAnswer(t *testing.T) {
 	writes := len(w.Writes())
 	noModel := w.expect(agent.Succeeded, w.prBuild(), task("ADOCodingAgent"))
 	assert.NotContains(t, noModel.Log, "I am the lead")
-	w.run(agent.Succeeded, values{"dryRun": "true"})
 	assert.Len(t, w.Writes(), writes)
 
 	w.reviewerResponds(response{"As you wish.", true, "app/tax.js", "const rate = 0.2;"})

@@ -45,7 +45,7 @@ func TestWaitingRequestsShareOneReviewWithAllTheirFocuses(t *testing.T) {
 	w.reviewerDoes(model.Say(verdict{Summary: "No races.", Fixed: []int{w.onlyFinding().ID}}.String()))
 	w.review(agent.Succeeded, inputs)
 	require.Len(t, w.reviewPrompts(), 2)
-	assert.Contains(t, last(w.turnsWith("<change>")).System, "<focus>\nthread safety\nnaming\n</focus>")
+	assert.Contains(t, last(w.turnsWith("<change>")).System, "<focus>\nthread safety; naming\n</focus>")
 	assert.Regexp(t, `Reviewed afresh[^$]*\d+ tokens in`, w.onlyReply(asked[0]))
 	assert.Contains(t, w.onlyReply(asked[1]), "Reviewed afresh")
 	assert.Contains(t, w.openInSummary(), wrongRate().Title)

@@ -76,7 +76,7 @@ func describe(ctx context.Context, repo workspace.Repository, options Options, o
 	}
 	d := describer{pullReview: r, onlyIfEmpty: onlyIfEmpty}
 	if d.template, err = changeset.PullRequestTemplate(ctx, in.store, options.PullRequest.TargetBranch); err != nil {
-		return Described{}, fmt.Errorf("read the pull request template: %w", err)
+		return Described{}, err
 	}
 	current, wanted, err := d.readDescription(ctx)
 	if err != nil || !wanted {

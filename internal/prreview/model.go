@@ -31,11 +31,6 @@ func ask(
 	return reviewer.Review(limited, in.change, brief())
 }
 
-// ModelProblem says why the settings give no model that could review, if so.
-func ModelProblem(settings config.Settings) error {
-	return cmp.Or(settings.Review.Problem, settings.ModelProblem())
-}
-
 // newReviewer makes no call. release must follow, also after an error.
 func newReviewer(
 	ctx context.Context, repo workspace.Repository, change *changeset.Change,

@@ -90,7 +90,7 @@ func (r pullReview) remarks(ctx context.Context, thread publish.Thread, newComme
 		} else if allowed, _ := r.repo.Trust.MayAsk(ctx, comment.Author); !allowed {
 			continue
 		}
-		isNew := slices.Contains(newComments, comment.ID)
+		isNew := comment.Marker == nil && slices.Contains(newComments, comment.ID)
 		remarks = append(remarks, review.Remark{Speaker: speaker, Text: comment.Text, New: isNew})
 	}
 	return remarks

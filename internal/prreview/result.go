@@ -109,6 +109,19 @@ func (o *Once) Do(ctx context.Context, fresh bool) (Result, report.Report) {
 	return *o.result, o.result.Report(o.Repo.Log)
 }
 
+// Reread takes in what has happened in the threads since the run read them, such as the withdrawal of a finding.
+func (o *Once) Reread(ctx context.Context) (err error) {
+	if o.Options.Threads, err = o.Repo.Client.Threads(ctx, o.Options.PullRequest.ID); err != nil {
+		return err
+	}
+	if o.result == nil || o.result.After.Threads == nil {
+		return nil
+	}
+	r, err := begin(ctx, o.Repo, o.Options)
+	o.result.After = r.posted
+	return err
+}
+
 // Done returns the review if it has taken place.
 func (o *Once) Done() (Result, bool) {
 	if o.result == nil {

@@ -38,8 +38,8 @@ func (t Threads) render(result Result, failures int) (string, marker.Reply) {
 	case result.Change.Status != edit.Done:
 		reply.Status, text = unfinished(result)
 	default:
-		reply.Status, reply.Commit = marker.Done, result.Change.Commit
-		reply.Closing = closes(reply, request.Thread)
+		reply.Status, reply.Commit, reply.Withdraws = marker.Done, result.Change.Commit, result.Withdraws
+		reply.Closing = closes(reply, request.Thread) || reply.IsWithdrawal()
 		text = t.describe(result)
 	}
 	if cost := result.Change.Cost.String(); cost != "" {

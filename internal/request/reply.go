@@ -65,7 +65,7 @@ func (t Threads) ignore(ctx context.Context, request Request) error {
 func sameAs(reply marker.Reply) func(trust.Comment) bool {
 	return func(other trust.Comment) bool {
 		earlier := *other.Marker.Reply
-		earlier.Closing = reply.Closing
+		earlier.Closing, earlier.Withdraws = reply.Closing, reply.Withdraws
 		return earlier == reply
 	}
 }
@@ -98,7 +98,11 @@ func (t Threads) finish(ctx context.Context, thread azdo.Thread, exchanges []exc
 		} else if !own {
 			continue
 		}
-		if mayClose {
+		if reply.Marker.Reply.IsWithdrawal() {
+			if err := t.finishWithdrawal(ctx, thread); err != nil {
+				return err
+			}
+		} else if mayClose {
 			if err := t.Repo.Client.SetThreadStatus(ctx, t.ref(thread), azdo.ThreadClosed); err != nil {
 				return err
 			}

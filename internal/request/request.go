@@ -26,7 +26,7 @@ type Kind struct {
 }
 
 // commands are the kinds that a request's words select. A new command is a file with its Kind, and its place here.
-func commands() []Kind { return []Kind{reviewKind(), conflictsKind(), helpKind()} }
+func commands() []Kind { return []Kind{reviewKind(), describeKind(), conflictsKind(), helpKind()} }
 
 // kindOf gives the first command that matches. Any other request is for the editing model.
 func kindOf(text string) Kind {
@@ -66,6 +66,8 @@ type Result struct {
 	Change edit.Change
 	// Ignored is set when the comment needs no answer. Nothing is posted, and no model gets it again.
 	Ignored bool
+	// Withdraws is set when the answer takes back the thread's finding.
+	Withdraws marker.Evidence
 	// Err is why the request failed.
 	Err error
 	// Report is what the handler has for the build beside the reply.

@@ -33,6 +33,7 @@ func run(
 	prompted := copilotPrompt(ctx, work, session)
 	requests, scanned := threadScan(ctx, work, runner)
 	findings, reviewed := review(ctx, work, runner.Review)
+	reviewed = reviewed.And(describe(ctx, work, runner.Review.Options))
 	fixes, fixed := fixFindings(ctx, runner, findings)
 	delivery, pushed := commitAndPush(ctx, work, session.Waiting())
 	replied := reply(ctx, work, append(requests, fixes...), delivery)
@@ -48,7 +49,7 @@ func RunReview(ctx context.Context, repo workspace.Repository, target Target) re
 	case target.NoPush != nil:
 		return report.Issue(repo.Log, target.NoPush)
 	case !repo.Settings.Review.Enabled:
-		return report.Failure(repo.Log, prreview.PostStatic(ctx, repo, target.PullRequestID, target.Step, target.BuildID))
+		return postStatic(ctx, repo, target)
 	}
 	target.Scope = ReviewOnly
 	work, err := readWork(ctx, repo, target)
@@ -58,5 +59,5 @@ func RunReview(ctx context.Context, repo workspace.Repository, target Target) re
 	}
 	_, scanned := threadScan(ctx, work, runner)
 	_, reviewed := review(ctx, work, runner.Review)
-	return scanned.And(reviewed)
+	return scanned.And(reviewed, describe(ctx, work, runner.Review.Options))
 }
