@@ -38,6 +38,7 @@ func TestOnlyWhatIsNewIsReviewed(t *testing.T) {
 	assert.Contains(t, w.summary(), "It adds a tax.")
 
 	must(w.Reply(w.Contributor, w.pr, w.onlyFinding().ID, "The caller divides by 100."))
+	w.reviewerResponds(response{})
 	before := w.Tip("feature")
 	w.push("feature", values{"src/part0/file7.js": files["src/part0/file7.js"] + "oneMore();\n"})
 	w.reviewerFinds()

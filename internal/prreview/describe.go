@@ -117,9 +117,10 @@ func (d describer) ask(ctx context.Context, in *inputs, current marker.Descripti
 	}
 	limited, cancel := withDeadline(ctx, d.repo.Settings.Review, d.started)
 	defer cancel()
-	brief := review.Brief{Title: d.options.PullRequest.Title, Description: current.ByPeople(), WorkItems: in.workItemTexts()}
-	room := roomBeside(current)
-	return reviewer.Describe(limited, in.change, brief, review.Form{Template: d.template, Room: room - room/delimiterShare})
+	brief, room := d.intent(in), roomBeside(current)
+	brief.Description = current.ByPeople()
+	form := review.Form{Template: d.template, Room: room - room/delimiterShare}
+	return reviewer.Describe(limited, in.change, brief, form)
 }
 
 // save reads the description again first, since people have had the model's time to edit it. It returns our part as

@@ -71,7 +71,7 @@ func respond(said review.Response, reopened bool) Response {
 	case reopened:
 		response.Reply = "The finding stands, since a person has reopened it. " + howToDismiss
 	case cited.Line == 0:
-		response.Reply = "The finding stands, since the reviewer could cite no code that shows it to be wrong. " + howToDismiss
+		response.Reply = "The finding stands, since the reviewer could cite no code that disproves it. " + howToDismiss
 	default:
 		place := safetext.Code(fmt.Sprintf("%s:%d", cited.Path, cited.Line))
 		response.Withdraws = cited.Evidence

@@ -49,7 +49,9 @@ type Response struct {
 }
 
 // Reconsider asks about the new comments below a finding.
-func (r Reviewer) Reconsider(ctx context.Context, change *changeset.Change, brief Brief, o Objection) (Response, error) {
+func (r Reviewer) Reconsider(
+	ctx context.Context, change *changeset.Change, brief Brief, o Objection,
+) (Response, error) {
 	client := &client{Reviewer: r}
 	prompts := prompts{change: change, brief: brief, settings: r.Settings, budget: budgetOf(r.Settings)}
 	tools := tools{secrets: r.Secrets, onProgress: r.OnProgress, promptSize: prompts.budget.total}
