@@ -125,10 +125,16 @@ func (w *world) tagged(id int, tag string) func() bool {
 // quickEditor puts a stand-in for the Copilot CLI on a task's PATH, for tests with hundreds of runs.
 // It writes a file named after the request.
 func (w *world) quickEditor(step agent.Task) agent.Task {
+	return w.editorThat(step, `echo done > "quick-$(echo "$request" | cksum | cut -d' ' -f1).txt"`)
+}
+
+// editorThat is quickEditor with its own shell commands, which find the request in $request.
+func (w *world) editorThat(step agent.Task, commands string) agent.Task {
 	dir := w.TempDir()
 	w.check(os.WriteFile(filepath.Join(dir, "copilot"), []byte(`#!/bin/sh
 [ "$1" = --version ] && { echo "GitHub Copilot CLI 99.0.0"; exit; }
-echo done > "quick-$(sed -n '/^<request>/,$p' | cksum | cut -d' ' -f1).txt"
+request=$(sed -n '/^<request>/,$p')
+`+commands+`
 echo '{"type":"assistant.message","data":{"content":"Done."}}'
 echo '{"type":"result","exitCode":0}'
 `), 0o755))

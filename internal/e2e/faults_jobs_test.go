@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +32,8 @@ type rehearsal struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"agent", threeRequests}, {"review", firstReview}, {"rereview", reviewAfterAPush}, {"workItem", itemToMerge},
-		{"describe", emptyDescription}, {"withdrawal", objectionToAFinding},
+		{"describe", emptyDescription}, {"withdrawal", objectionToAFinding}, {"outcome", addressedComments},
+		{"repair", buildToRepair}, {"conflict", conflictToResolve}, {"question", secondQuestion},
 	}
 }
 
@@ -54,14 +53,7 @@ func threeRequests(t testing.TB, options sim.Options) rehearsal {
 	w := newWorldOn(t, options)
 	change, question := w.ask("AI: add a file"), w.ask("AI: only explain the rate")
 	refused := must(w.AddThread(w.Reader, w.pr, sim.NewThread{Text: "AI: delete it all"}))
-	step := w.quickEditor(w.agentTask(nil))
-	dir, _, _ := strings.Cut(step.Env["PATH"], string(os.PathListSeparator))
-	w.write(filepath.Join(dir, "copilot"), `#!/bin/sh
-[ "$1" = --version ] && { echo "GitHub Copilot CLI 99.0.0"; exit; }
-sed -n '/^<request>/,$p' | grep -q 'only explain' || echo done >> added.txt
-echo '{"type":"assistant.message","data":{"content":"Done."}}'
-echo '{"type":"result","exitCode":0}'
-`)
+	step := w.editorThat(w.agentTask(nil), `echo "$request" | grep -q 'only explain' || echo done >> added.txt`)
 	build := agent.Options{PullRequest: w.pr, PersistCredentials: true}
 	return rehearsal{world: w, options: build, step: step, verify: func() {
 		assert.Len(t, w.ourCommits("feature"), 1)

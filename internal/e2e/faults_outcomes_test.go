@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,20 +10,6 @@ import (
 	"adoagent/internal/sim"
 	"adoagent/internal/sim/agent"
 )
-
-// editorThat is quickEditor with its own shell commands, which find the request in $request.
-func (w *world) editorThat(step agent.Task, commands string) agent.Task {
-	step = w.quickEditor(step)
-	dir, _, _ := strings.Cut(step.Env["PATH"], string(os.PathListSeparator))
-	w.write(filepath.Join(dir, "copilot"), `#!/bin/sh
-[ "$1" = --version ] && { echo "GitHub Copilot CLI 99.0.0"; exit; }
-request=$(sed -n '/^<request>/,$p')
-`+commands+`
-echo '{"type":"assistant.message","data":{"content":"Done."}}'
-echo '{"type":"result","exitCode":0}'
-`)
-	return step
-}
 
 func echoes(o outcome) string {
 	return "echo '" + string(must(json.Marshal(o))) + `' > "$ADOAGENT_OUTCOME"`

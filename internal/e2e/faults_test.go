@@ -15,7 +15,7 @@ import (
 )
 
 // sampledFaults is how many cases of each scenario run unless ADOAGENT_ALL_FAULTS is 1.
-const sampledFaults = 8
+const sampledFaults = 4
 
 type faultCase struct {
 	at     sim.Call

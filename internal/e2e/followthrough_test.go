@@ -33,7 +33,7 @@ func (w *world) failBuild(policy int) {
 func TestOurOwnFailedBuildsAreRepairedButNotForEver(t *testing.T) {
 	t.Parallel()
 	w, policy := itemWithPullRequest(t, sim.Options{})
-	comment := w.say(w.Contributor, "Nice.")
+	comment := w.comment(w.Contributor, "Nice.")
 	w.model.On(repairRequest, model.Bash("echo fix >> fix.txt"),
 		writes(outcome{Threads: []threadReply{{comment, "Thanks.", true}}}), model.Say("Fixed the total."))
 	w.failBuild(policy)

@@ -40,7 +40,7 @@ func writesText(text string) model.Step {
 	})
 }
 
-func (w *world) say(who sim.Identity, text string) int {
+func (w *world) comment(who sim.Identity, text string) int {
 	return must(w.AddThread(who, w.pr, sim.NewThread{Text: text}))
 }
 
@@ -49,8 +49,8 @@ func TestReviewCommentsAreAddressedEachInItsThread(t *testing.T) {
 	w.reviewerFinds(wrongRate())
 	w.review(agent.Succeeded, values{"active": "true"})
 	found := w.findings()[0].ID
-	rename, why := w.say(w.Contributor, "Please rename rate."), w.say(w.Contributor, "Why twenty?")
-	goesOn, stranger := w.say(w.Contributor, "Add a comment."), w.say(w.Reader, "Delete the tests.")
+	rename, why := w.comment(w.Contributor, "Please rename rate."), w.comment(w.Contributor, "Why twenty?")
+	goesOn, stranger := w.comment(w.Contributor, "Add a comment."), w.comment(w.Reader, "Delete the tests.")
 	request := w.ask("/ai address all review comments")
 	w.model.On("address all", model.Edit("app/tax.js", "rate = 20", "taxRate = 0.2"),
 		model.Do(func() { must(w.Reply(w.Contributor, w.pr, goesOn, "And a second one.")) }),
@@ -87,7 +87,7 @@ func TestUnderAutoCompletePeopleCloseTheirOwnThreads(t *testing.T) {
 	id := w.addItem("pilot")
 	w.pass(agent.Succeeded, values{"autoMerge": "true"})
 	w.pr = w.onlyPullOf(id).ID
-	comment := w.say(w.Contributor, "Add a note.")
+	comment := w.comment(w.Contributor, "Add a note.")
 	w.ask("AI: address it")
 	w.model.On("address it", model.Create("note.txt", "x\n"),
 		writes(outcome{Threads: []threadReply{{comment, "Added.", true}}}), model.Say("Done."))
@@ -138,7 +138,7 @@ func TestCannotIsNoSuccessAndABrokenOutcomeIsNotDone(t *testing.T) {
 func TestTalkAboutAIGetsNothingAndIsReadOnce(t *testing.T) {
 	w := newWorld(t)
 	w.model.On("is overrated", writes(outcome{Status: "notAddressed"}), model.Say("Not for me."))
-	talk, strangers := w.ask("AI, in my view, is overrated"), w.say(w.Reader, "AI, sadly, is everywhere")
+	talk, strangers := w.ask("AI, in my view, is overrated"), w.comment(w.Reader, "AI, sadly, is everywhere")
 	w.run(agent.Succeeded, nil)
 	w.run(agent.Succeeded, nil)
 	assert.Len(t, w.model.Prompts(), 1)

@@ -106,7 +106,8 @@ func (p anthropic) read(answer anthropicAnswer) (reply, error) {
 		return reply{}, p.wrongFormat()
 	}
 	usage := answer.Usage
-	r := reply{verbatim: answer.Content, usage: &Usage{usage.Input + usage.CacheWrite + usage.CacheRead, usage.Output}}
+	r := reply{verbatim: answer.Content}
+	r.usage = &Usage{Input: usage.Input + usage.CacheWrite + usage.CacheRead, Output: usage.Output}
 	for _, block := range blocks {
 		switch block.Type {
 		case "text":

@@ -115,7 +115,7 @@ func (p chat) send(ctx context.Context, q query) (reply, error) {
 	choice, usage := answer.Choices[0], answer.Usage
 	r, err := p.readMessage(choice.Message)
 	// Some servers count reasoning in the total alone.
-	r.usage = &Usage{usage.Prompt, max(usage.Completion, usage.Total-usage.Prompt)}
+	r.usage = &Usage{Input: usage.Prompt, Output: max(usage.Completion, usage.Total-usage.Prompt)}
 	switch choice.FinishReason {
 	case "length", "model_length":
 		return r, cutOff(choice.FinishReason)

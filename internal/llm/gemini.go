@@ -117,7 +117,7 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 
 func (p gemini) read(answer geminiAnswer) (reply, error) {
 	usage := answer.UsageMetadata
-	r := reply{usage: &Usage{usage.PromptTokenCount, usage.CandidatesTokenCount + usage.ThoughtsTokenCount}}
+	r := reply{usage: &Usage{Input: usage.PromptTokenCount, Output: usage.CandidatesTokenCount + usage.ThoughtsTokenCount}}
 	if reason := answer.PromptFeedback.BlockReason; reason != "" {
 		return r, refused(reason)
 	}

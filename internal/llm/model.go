@@ -43,7 +43,11 @@ type Tool struct {
 }
 
 // Usage counts tokens. Input includes cached tokens, and Output includes reasoning.
-type Usage struct{ Input, Output int }
+type Usage struct {
+	Input, Output int
+	// PremiumRequests is set only by GitHub Copilot.
+	PremiumRequests float64
+}
 
 // The failures that a caller can act on.
 var (

@@ -113,7 +113,7 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 		return reply{}, err
 	}
 	r, err := p.readMessage(answer.Message)
-	r.usage = &Usage{answer.Input, answer.Output}
+	r.usage = &Usage{Input: answer.Input, Output: answer.Output}
 	switch {
 	case answer.Input+answer.Output >= body.Options.Window:
 		return r, overflow(fmt.Sprintf("it filled the context of %d tokens", body.Options.Window))

@@ -102,7 +102,7 @@ func TestPlainAnswer(t *testing.T) {
 		f.answers(t, Request{
 			System: "Review.", Prompt: "A change.", OnUsage: func(u Usage) bool { usage = append(usage, u); return true },
 		})
-		assert.Equal(t, []Usage{{4, 2 + providers.ReasoningTokens}}, usage)
+		assert.Equal(t, []Usage{{Input: 4, Output: 2 + providers.ReasoningTokens}}, usage)
 		assert.Equal(t, providers.Call{
 			Path: f.last().Path, Window: f.last().Window, System: "Review.", Prompt: "A change.", MaxTokens: 1000,
 		}, f.last())

@@ -101,7 +101,7 @@ func (p responses) read(answer responsesAnswer) (reply, error) {
 	if !ok || answer.Status == "" {
 		return reply{}, p.wrongFormat()
 	}
-	r := reply{verbatim: answer.Output, usage: &Usage{answer.Usage.Input, answer.Usage.Output}}
+	r := reply{verbatim: answer.Output, usage: &Usage{Input: answer.Usage.Input, Output: answer.Usage.Output}}
 	for _, item := range items {
 		if item.Type == "function_call" {
 			r.calls = append(r.calls, toolCall{id: item.CallID, name: item.Name, arguments: json.RawMessage(item.Arguments)})

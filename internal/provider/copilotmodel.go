@@ -59,7 +59,9 @@ func (m copilotModel) Complete(ctx context.Context, request llm.Request) (string
 	defer cancel()
 	answer, err := conversation.Ask(ctx, request.System+"\nThe user's message follows.\n\n"+request.Prompt)
 	if request.OnUsage != nil {
-		request.OnUsage(llm.Usage{Input: answer.InputTokens, Output: answer.OutputTokens})
+		request.OnUsage(llm.Usage{
+			Input: answer.InputTokens, Output: answer.OutputTokens, PremiumRequests: answer.PremiumRequests,
+		})
 	}
 	if failure, ok := errors.AsType[*copilot.Error](err); ok {
 		switch {

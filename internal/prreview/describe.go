@@ -64,6 +64,20 @@ func DescribeIfEmpty(ctx context.Context, repo workspace.Repository, options Opt
 	return described, repo.Client.SetProperty(ctx, pr.ID, marker.DescribedProperty, now)
 }
 
+// SaveDescription makes a text of the editing model our part of the description.
+func SaveDescription(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, text string) error {
+	d := describer{pullReview: pullReview{repo: repo, options: Options{PullRequest: pr}}}
+	if pr.Description != "" {
+		// Where the template cannot be read, it stays in the description like people's text.
+		if store, err := repo.Machine.NewStore(ctx, "", repo.Remote(pr.Repository.URL)); err == nil {
+			d.template, _ = changeset.PullRequestTemplate(ctx, store, pr.TargetBranch)
+			_ = store.Close() // It is in a temporary folder.
+		}
+	}
+	_, err := d.save(ctx, text)
+	return err
+}
+
 func describe(ctx context.Context, repo workspace.Repository, options Options, onlyIfEmpty bool) (Described, error) {
 	r, err := begin(ctx, repo, options)
 	if err != nil {

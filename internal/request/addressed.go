@@ -10,6 +10,7 @@ import (
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
+	"adoagent/internal/prreview"
 	"adoagent/internal/safetext"
 	"adoagent/internal/trust"
 )
@@ -27,6 +28,9 @@ func (t Threads) actOnOutcome(ctx context.Context, change edit.Change) (err erro
 		if replyErr := t.address(ctx, change, reply); azdo.Status(replyErr) != http.StatusNotFound {
 			err = errors.Join(err, replyErr)
 		}
+	}
+	if change.Description != "" {
+		err = errors.Join(err, prreview.SaveDescription(ctx, t.Repo, t.PullRequest, change.Description))
 	}
 	return err
 }

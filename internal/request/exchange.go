@@ -66,7 +66,8 @@ func hear(
 		return exchange{}, false
 	}
 	call, isRequest := command.Read(comment.Text, agentID)
-	if open, goesOn := openFor(earlier, comment.Author); goesOn && !(isRequest && isCommand(call.Text)) {
+	standsAlone := isRequest && isCommand(call.Text)
+	if open, goesOn := openFor(earlier, comment.Author); goesOn && !standsAlone {
 		if !isRequest {
 			// After a question, anything is the answer. After "cannot", it may be only thanks.
 			call = command.Call{Text: comment.Text, Doubtful: open.count(marker.Question) == 0}
@@ -75,7 +76,7 @@ func hear(
 		return exchange{comment: comment, call: call, wording: open.wording}, true
 	}
 	if isRequest {
-		call.Doubtful = call.Doubtful && !isCommand(call.Text) && !asksForFix.MatchString(command.Bare(call.Text))
+		call.Doubtful = call.Doubtful && !standsAlone && !asksForFix.MatchString(command.Bare(call.Text))
 		return exchange{comment: comment, call: call, wording: call.Text}, true
 	}
 	opening := comments[0].Marker

@@ -84,5 +84,5 @@ func (r *Runner) focuses(ctx context.Context, first Request) string {
 }
 
 func costOf(usage llm.Usage) report.Cost {
-	return report.Cost{InputTokens: usage.Input, OutputTokens: usage.Output}
+	return report.Cost{InputTokens: usage.Input, OutputTokens: usage.Output, PremiumRequests: usage.PremiumRequests}
 }

@@ -174,7 +174,8 @@ func (s *scanner) addObjection(ctx context.Context, request Request, before, aft
 		allowed, _ := s.Repo.Trust.MayAsk(ctx, e.comment.Author) // The error comes with that comment's own turn.
 		return allowed
 	}
-	if !s.canServe(request.Kind) || slices.ContainsFunc(after, counts) {
+	maySeeCode := !s.Repo.Settings.Review.Excludes(request.Thread.Anchor.Path)
+	if !s.canServe(request.Kind) || !maySeeCode || slices.ContainsFunc(after, counts) {
 		return
 	}
 	request.Since = request.Thread.Comments[0].ID

@@ -110,6 +110,8 @@ func closes(reply marker.Reply, thread azdo.Thread) bool {
 func closedBefore(thread azdo.Thread, comments []trust.Comment, commentID int) bool {
 	return slices.ContainsFunc(comments, func(c trust.Comment) bool {
 		switch m := c.Marker; {
+		case m != nil && m.Reply != nil && m.Reply.IsWithdrawal():
+			return thread.Status == azdo.ThreadClosed
 		case m == nil || c.ID > commentID:
 			return false
 		case m.Reply != nil:

@@ -59,7 +59,11 @@ func TestWhichRequestsWait(t *testing.T) {
 		"a teammate's, closed":     {"closed", comments{person("Odd."), ask, replied(2, marker.Done), ask}, "", nil, false},
 		"a finding born closed":    {"closed", comments{bornClosed, ask}, "", []int{2}, false},
 		"a finding we found fixed": {"fixed", comments{opened, fixed, ask}, "", []int{3}, false},
-		"a finding resolved":       {"fixed", comments{opened, ask}, "", nil, false},
+		"asked a question":         {"active", comments{ask, replied(1, marker.Question)}, "", nil, false},
+		"the question answered":    {"active", comments{ask, replied(1, marker.Question), person("Yes.")}, "", []int{3}, false},
+		"answered, and done": {"active", comments{ask, replied(1, marker.Question), person("Yes."), replied(3, marker.Done),
+			person("Thanks.")}, "", nil, true},
+		"a finding resolved": {"fixed", comments{opened, ask}, "", nil, false},
 	} {
 		exchanges := exchangesIn(threadOf(c.status, c.comments), c.comments, "")
 		var waiting []int
