@@ -46,6 +46,8 @@ type Occasion struct {
 	Threads []azdo.Thread
 	// Thread and Comment name the request. They are zero for work that nobody asked for in a comment.
 	Thread, Comment int
+	// Waiting are the requests that have their own turn.
+	Waiting []Request
 	// Asked is when the request was written. For unasked work, it is the last time that someone who may ask acted.
 	Asked time.Time
 	// Item is set for a work item's own request. Its text is trusted already and is the request itself, so the briefing
@@ -54,6 +56,13 @@ type Occasion struct {
 	Checkout *git.Repo
 	// Base is the merge base, or empty if that is unknown, and Head the commit to work on. Both are in Checkout.
 	Base, Head string
+}
+
+// Request is a comment that asks something of the agent.
+type Request struct {
+	Thread, Comment int
+	// Before is what it says ahead of the request.
+	Before string
 }
 
 // Prefetch starts the reads that need no checkout, in the background, so that they overlap with git's work. The context

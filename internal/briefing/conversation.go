@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"adoagent/internal/azdo"
-	"adoagent/internal/command"
 	"adoagent/internal/finding"
 	"adoagent/internal/marker"
 	"adoagent/internal/trust"
@@ -31,8 +30,8 @@ func mayBeOpen(thread azdo.Thread) bool {
 	})
 }
 
-// readConversation leaves out the requests that have their own turn, except the one in the comment current.
-func readConversation(ctx context.Context, policy *trust.Policy, thread azdo.Thread, current int) conversation {
+// readConversation leaves out the requests that have their own turn, but not what their comments say before them.
+func readConversation(ctx context.Context, policy *trust.Policy, thread azdo.Thread, waiting []Request) conversation {
 	c := conversation{Thread: thread}
 	if c.read, c.err = policy.Read(ctx, thread); c.err != nil {
 		return c
@@ -47,8 +46,13 @@ func readConversation(ctx context.Context, policy *trust.Policy, thread azdo.Thr
 		check := policy.MayAsk
 		if comment.ID == 1 && isOfOriginalTask(thread) {
 			check = policy.Believes
-		} else if _, isRequest := command.Parse(comment.Text); isRequest && comment.ID != current && !c.isDone(comment) {
-			continue
+		}
+		isThis := func(r Request) bool { return r.Thread == thread.ID && r.Comment == comment.ID }
+		if at := slices.IndexFunc(waiting, isThis); at >= 0 {
+			if comment.Text = waiting[at].Before; comment.Text == "" {
+				continue
+			}
+			comment.Text += "\n[A request to you follows, which has its own turn.]"
 		}
 		switch allowed, err := check(ctx, comment.Author); {
 		case err != nil:
@@ -65,13 +69,6 @@ func readConversation(ctx context.Context, policy *trust.Policy, thread azdo.Thr
 // isOfOriginalTask reports whether the thread claims to be a review by the original task, which wrote no markers.
 func isOfOriginalTask(thread azdo.Thread) bool {
 	return thread.Properties["AiReviewFinding"] != "" || thread.Properties["PullRequestCommentTask"] != ""
-}
-
-func (c conversation) isDone(request trust.Comment) bool {
-	return slices.ContainsFunc(c.read, func(comment trust.Comment) bool {
-		m := comment.Marker
-		return m != nil && m.Reply != nil && m.Reply.To == request.ID && m.Reply.Status == marker.Done
-	})
 }
 
 // isWorthSaying drops those of our comments that are refusals, replies to what is left out, or replaced summaries.

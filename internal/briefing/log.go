@@ -173,7 +173,7 @@ func (p passage) cut(s span) passage {
 	return kept
 }
 
-// render writes each line once, and marks the gaps.
+// render writes each line once, and marks the gaps and the runs of one line.
 func render(passages []passage) string {
 	lines := map[int]string{}
 	for _, p := range passages {
@@ -182,13 +182,21 @@ func render(passages []passage) string {
 		}
 	}
 	var text strings.Builder
-	next := 1
+	next, repeats := 1, 0
 	for _, n := range slices.Sorted(maps.Keys(lines)) {
 		if n > next {
 			fmt.Fprintf(&text, "[Lines %d to %d are left out.]\n", next, n-1)
 		}
-		text.WriteString(lines[n] + "\n")
 		next = n + 1
+		if following, isKept := lines[next]; isKept && following == lines[n] {
+			repeats++
+			continue
+		}
+		text.WriteString(lines[n] + "\n")
+		if repeats > 0 && strings.TrimSpace(lines[n]) != "" {
+			fmt.Fprintf(&text, "[That line stands %d times in a row.]\n", repeats+1)
+		}
+		repeats = 0
 	}
 	return text.String()
 }

@@ -62,7 +62,8 @@ func (b *Briefer) threadPictures(ctx context.Context, o Occasion) (p part, refs 
 	}
 	ctx, cancel := withTimeLimit(ctx, b.timeLimit)
 	defer cancel()
-	c := readConversation(ctx, b.repo.Trust, o.Threads[at], o.Comment)
+	others := slices.DeleteFunc(slices.Clone(o.Waiting), func(r Request) bool { return r.Comment == o.Comment })
+	c := readConversation(ctx, b.repo.Trust, o.Threads[at], others)
 	p.failed("The pictures in the request's thread", c.err)
 	for _, comment := range slices.Backward(c.said) {
 		if comment.Marker != nil {

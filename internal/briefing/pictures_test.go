@@ -59,9 +59,9 @@ func TestPicturesComeFromOurCollectionAndPeopleWhoMayAsk(t *testing.T) {
 		w.paste("huge.png", png+strings.Repeat("x", maxPictureBytes))+
 		strings.Replace(w.paste("here.png", png), "here.png)", "gone.png)", 1)+
 		strings.Replace(w.paste("foreign.png", png), w.Address(), elsewhere.URL, 1))
-	w.reply(w.Contributor, thread, "AI: next\n"+w.paste("next.png", png+"next"))
+	next := w.reply(w.Contributor, thread, "AI: next\n"+w.paste("next.png", png+"next"))
 	briefer, o := w.briefer()
-	o.Thread, o.Comment = thread, request
+	o.Thread, o.Comment, o.Waiting = thread, request, []Request{{thread, request, ""}, {thread, next, ""}}
 
 	b := w.write(briefer, o)
 	assert.Equal(t, []string{"request", "\xff\xd8\xff photo", "first"}, b.pictures())

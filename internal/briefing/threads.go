@@ -22,7 +22,7 @@ func (b *Briefer) openThreads(ctx context.Context, o Occasion) (p part) {
 	})
 	var sections []section
 	room, strangers, tooLong := maxThreads, 0, 0
-	read := func(thread azdo.Thread) conversation { return readConversation(ctx, b.repo.Trust, thread, 0) }
+	read := func(thread azdo.Thread) conversation { return readConversation(ctx, b.repo.Trust, thread, o.Waiting) }
 	for _, c := range parallel.Map(concurrentReads, candidates, read) {
 		if c.err != nil {
 			p.lack("Thread %d is left out, since its authors could not be checked (%v).", c.ID, c.err)
@@ -41,13 +41,14 @@ func (b *Briefer) openThreads(ctx context.Context, o Occasion) (p part) {
 			p.threads = append(p.threads, c.ID)
 		}
 	}
-	p.add("threads.md", "the pull request's other open threads, each with its id: people's review comments and the "+
-		"reviewer's findings.", sections...)
+	p.add("threads.md", "the pull request's open threads, but for the one that asks, each with its id: people's "+
+		"review comments, and the findings of the automatic review.", sections...)
 	if tooLong > 0 {
 		p.lack("%d open threads are left out, past the limit of 2 MB for all.", tooLong)
 	}
 	if strangers > 0 {
-		p.note("Comments in open threads by people who may not make requests are left out: %d.", strangers)
+		p.note("Comments in open threads by people who may not make requests are left out: %d. "+
+			"Say so if the request is about all comments.", strangers)
 	} else if b.pr.ID != 0 && len(sections)+len(p.unread) == 0 {
 		p.note("No other review comment or finding is open.")
 	}
@@ -71,10 +72,10 @@ func (c conversation) render() string {
 	}
 	for _, comment := range c.said {
 		speaker := comment.Author.DisplayName
-		if m := comment.Marker; m != nil && (m.Reply != nil || m.Note != nil) {
-			speaker = "The agent"
+		if m := comment.Marker; m != nil && (m.Reply != nil || m.Note != nil || m.Addressed != nil || m.Repair != nil) {
+			speaker = "The agent (you)"
 		} else if m != nil {
-			speaker = "The reviewer"
+			speaker = "The automatic reviewer"
 		}
 		fmt.Fprintf(&text, "%s wrote:\n%s\n\n", speaker, comment.Text)
 	}

@@ -25,7 +25,10 @@ var (
 	withSlash = regexp.MustCompile(`^` + space + `*/[Aa][Ii](?:[:,]|` + space + `|$)`)
 	withComma = regexp.MustCompile(name + `\p{Zs}*[,，、]`)
 	withVerb  = regexp.MustCompile(name + `\p{Zs}+((?i:` + verbs + `))(?:$|[\s.,!?])`)
-	mention   = regexp.MustCompile(`@<([0-9A-Fa-f-]{36})>[:,]?`)
+	// casual matches a greeting, a bullet or an @ before the name.
+	casual         = regexp.MustCompile(`(?i)^` + space + `*(?:(?:(?:hey|hi|hello|ok|okay)[, ]+@?|[-*+] +)AI[,:]|(?:hey |hi )?@AI[,: ])`)
+	startsWithVerb = regexp.MustCompile(`(?i)^(?:` + verbs + `)\b`)
+	mention        = regexp.MustCompile(`@<([0-9A-Fa-f-]{36})>[:,]?`)
 )
 
 // Call is what a comment asks of the agent.
@@ -47,6 +50,15 @@ func Parse(comment string) (text string, isRequest bool) {
 
 // HasMention reports whether Read needs to know the agent's identity for a comment.
 func HasMention(comment string) bool { return mention.MatchString(comment) }
+
+// IsOrder reports whether a request starts by telling the agent what to do.
+func (c Call) IsOrder() bool { return startsWithVerb.MatchString(c.Text) }
+
+// IsAll reports whether the comment says nothing of its own before the request.
+func (c Call) IsAll() bool { return len(ownLines(c.Before)) == 0 }
+
+// Anyone stands for an agent's id where a comment is known to be a request.
+const Anyone = "*"
 
 // Read finds the request in a comment. A mention of agentID counts, unless that is empty.
 func Read(comment, agentID string) (call Call, found bool) {
@@ -108,7 +120,7 @@ func (l line) read(comment, agentID string) (Call, bool) {
 		return Call{Text: strings.TrimSpace(rest[len(prefix):]), Before: before}, true
 	}
 	for _, at := range mention.FindAllStringSubmatchIndex(l.prose, -1) {
-		if !strings.EqualFold(l.prose[at[2]:at[3]], agentID) {
+		if agentID != Anyone && !strings.EqualFold(l.prose[at[2]:at[3]], agentID) {
 			continue
 		}
 		if blank.MatchString(l.prose[:at[0]]) && !blank.MatchString(rest[at[1]:]) {
@@ -124,6 +136,8 @@ func (l line) read(comment, agentID string) (Call, bool) {
 		text = afterName(rest[len(match[0]):], match)
 	} else if match := withVerb.FindStringSubmatch(l.prose); match != nil {
 		text = afterName(rest[strings.LastIndex(match[0], match[3]):], match)
+	} else if prefix := casual.FindString(l.prose); prefix != "" {
+		text = strings.TrimSpace(rest[len(prefix):])
 	}
 	return Call{Text: text, Before: before, Doubtful: true}, text != ""
 }

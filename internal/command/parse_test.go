@@ -43,6 +43,9 @@ func TestFormsThatTalkAboutAIHasTooAreDoubtful(t *testing.T) {
 	for comment, want := range map[string]Call{
 		"AI, fix it":            {Text: "fix it", Doubtful: true},
 		"**AI**, fix it":        {Text: "fix it", Doubtful: true},
+		"Hey AI, fix it":        {Text: "fix it", Doubtful: true},
+		"@AI fix it":            {Text: "fix it", Doubtful: true},
+		"- AI: fix it":          {Text: "fix it", Doubtful: true},
 		"ai fix":                {Text: "fix", Doubtful: true},
 		"> q\n\nAI Please fix":  {Text: "Please fix", Before: "> q", Doubtful: true},
 		us + " fix it":          {Text: "fix it"},
@@ -59,7 +62,7 @@ func TestFormsThatTalkAboutAIHasTooAreDoubtful(t *testing.T) {
 }
 
 func TestPolitenessIsNoPartOfACommand(t *testing.T) {
-	for _, text := range []string{"help", "Please help!", "hi, could you please help?", "help, thanks 🙏", "`help`", "help\n\nThank you."} {
+	for _, text := range []string{"help", "Please help!", "hi, could you please help?", "help, thanks 🙏", "`help`", "help please :)", "help\n\nThank you."} {
 		assert.Equal(t, "help", Bare(text), text)
 	}
 	assert.Equal(t, "help me name this", Bare("please help me name this"))

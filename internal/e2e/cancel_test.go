@@ -56,7 +56,7 @@ func TestCancellingKeepsTheFinishedCommits(t *testing.T) {
 	w.await(process, func() bool { _, err := os.Stat(filepath.Join(build.Sources, "busy")); return err == nil })
 
 	outcome := w.cancel(build, process)
-	assert.Empty(t, w.Writes(), "no attempt is counted")
+	assert.Len(t, w.Writes(), w.count(sim.OpLikeComment), "no attempt is counted")
 	require.Len(t, outcome.Attachments, 1)
 	w.git(build, "-c", "user.name=Contributor", "-c", "user.email=c@example.com",
 		"am", "--keep-cr", outcome.Attachments[0].Path)
@@ -84,7 +84,7 @@ func TestCancellingInMidRequestLeavesNothingBehind(t *testing.T) {
 	assert.Equal(t, head, w.git(build, "rev-parse", "HEAD"))
 	assert.Empty(t, w.git(build, "status", "--porcelain"))
 	assert.Equal(t, config, read(build.Sources, ".git", "config"))
-	assert.Empty(t, w.Writes(), "no attempt is counted")
+	assert.Len(t, w.Writes(), w.count(sim.OpLikeComment), "no attempt is counted")
 
 	w.expect(agent.Succeeded, build, w.quickEditor(w.agentTask(nil)))
 	assert.Contains(t, w.onlyReply(id), "Done.")

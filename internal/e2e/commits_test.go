@@ -69,7 +69,7 @@ func TestTheChecksSeeTheCommitAndTheSetUp(t *testing.T) {
 	assert.Contains(t, w.model.Prompts()[1], "- `build/release.sh`")
 	assert.Equal(t, "fund=false\n", must(w.File("feature", ".npmrc")))
 	assert.Contains(t, must(w.Git("ls-tree", "feature", "build/release.sh")), "100755")
-	assert.Regexp(t, "Not committed.*:\n\n- `build/notes`\n\n<!--", w.onlyReply(id))
+	assert.Regexp(t, "Not committed.*:\n\n- `build/notes`\n\nChecks passed", w.onlyReply(id))
 	assert.Equal(t, "old\n", read(build.Sources, "build", "old"))
 	assert.Len(t, must(os.ReadDir(filepath.Join(build.Sources, "build"))), 1)
 }

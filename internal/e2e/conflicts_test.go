@@ -97,6 +97,38 @@ func TestAMergeSurvivesAPushButNotAForcePush(t *testing.T) {
 	assert.Equal(t, "app/cart.js\napp/tax.js\nlate.txt\nother.txt\n", must(w.Git("diff", "--name-only", "main", "feature")))
 }
 
+func TestAnyWordingLeadsToATrueMerge(t *testing.T) {
+	for name, first := range map[string]model.Step{
+		"the model asks for it": writes(outcome{Status: "merge"}), "the model merges by itself": model.Bash(
+			"git -c user.name=M -c user.email=m@example.com merge origin/main; echo mine > app/cart.js"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.conflict()
+			w.ask("AI: Konflikte lösen, beides behalten")
+			w.model.On("Konflikte", first, model.Say("Gleich."))
+			w.model.On("has been merged into the work tree", resolvesCart(), model.Say("Beides."))
+			w.sweep(agent.Succeeded, nil)
+			assert.Len(t, w.parentsOf("feature"), 2)
+			assert.Equal(t, "const a = 110;\nconst b = 2;\n", must(w.File("feature", "app/cart.js")))
+		})
+	}
+}
+
+func TestAnAnswerThatCallsAMergeOffIsRead(t *testing.T) {
+	w := newWorld(t)
+	w.conflict()
+	id := w.ask("AI: resolve conflicts")
+	w.model.On("resolve conflicts", writes(outcome{Status: "question"}), model.Say("Ten or a hundred?"))
+	w.sweep(agent.Succeeded, nil)
+	w.push("feature", values{"app/cart.js": "const a = 100;\nconst b = 2;\n"})
+	must(w.Reply(w.Contributor, w.pr, id, "Never mind, do not merge."))
+	w.model.On("Never mind", model.Say("Understood."))
+	w.sweep(agent.Succeeded, nil)
+	assert.Empty(t, w.ourCommits("feature"))
+	assert.Contains(t, last(w.replies(id)), "Understood.")
+}
+
 func TestTheTargetCanBeComparedFromAShallowCheckout(t *testing.T) {
 	w := newWorld(t)
 	w.ask("AI: what changed?")

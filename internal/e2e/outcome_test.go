@@ -157,6 +157,18 @@ func TestTalkAboutAIGetsNothingAndIsReadOnce(t *testing.T) {
 	assert.Len(t, w.model.Prompts(), 2, "help needs no model")
 }
 
+func TestADoubtfulCommentHearsOnlyOfItsLastFailure(t *testing.T) {
+	w := newWorld(t)
+	id := w.ask("AI, perhaps, is down")
+	step := w.editorThat(w.agentTask(nil), "exit 1")
+	for _, replies := range []int{0, 0, 1} {
+		w.expect(agent.SucceededWithIssues, w.prBuild(), step)
+		assert.Len(t, w.replies(id), replies)
+	}
+	w.expect(agent.Succeeded, w.prBuild(), step)
+	assert.Contains(t, w.onlyReply(id), "attempt 3 of 3")
+}
+
 func TestHelpNamesOnlyWhatTheStepCanDo(t *testing.T) {
 	w := newWorld(t)
 	w.reviewerFinds()

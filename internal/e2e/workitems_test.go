@@ -261,11 +261,12 @@ func TestAWorkerKilledAfterEachStepLeavesNothingUndone(t *testing.T) {
 		step := w.quickEditor(w.pilot("    auto_merge: true\n    stale_label_cleanup: {threshold: 1s}\n", "--once"))
 		stalled := make(chan struct{})
 		stall := sync.OnceFunc(func() { close(stalled) })
-		w.Intercept(func(http.ResponseWriter, sim.Request) bool {
+		w.Intercept(func(out http.ResponseWriter, _ sim.Request) bool {
 			if done := slices.DeleteFunc(w.Writes(), func(r sim.Request) bool { return r.Status == 0 }); len(done) < steps {
 				return false
 			}
 			stall()
+			out.WriteHeader(http.StatusServiceUnavailable)
 			return true
 		})
 		worker := must(w.machine().Start(t.Context(), step))

@@ -21,8 +21,11 @@ const maxAnswer, maxUnread = 20_000, 1_500
 // attempt is one try at a request, up to the snapshot that is to be committed.
 type attempt struct {
 	Editor
+	branch    *Branch
 	workspace *git.Workspace
 	request   Request
+	// conversion is read from the request before our own words are added to that.
+	conversion conversion
 	// start is what the model's edits begin from: Head, or the tree of a merge.
 	start string
 	// conflicts lists the paths that a merge left for the model.
@@ -36,15 +39,15 @@ type attempt struct {
 }
 
 // run works within the time for one request.
-func (a *attempt) run(ctx context.Context, branch *Branch) (err error) {
+func (a *attempt) run(ctx context.Context) (err error) {
 	timeout := refusef("the request took longer than %s and was stopped: split it up, or raise requestTimeoutMinutes",
 		a.Timeout)
 	limited, cancel := context.WithTimeoutCause(ctx, a.Timeout, timeout)
 	defer cancel()
 	if a.request.MergesTarget {
-		err = a.merge(limited, branch)
-	} else {
-		err = a.askModel(limited)
+		err = a.merge(limited, false)
+	} else if err = a.askModel(limited); err == nil && a.change.Status == wantsMerge {
+		err = a.mergeForModel(limited)
 	}
 	if err != nil && limited.Err() != nil {
 		return context.Cause(limited)
@@ -162,10 +165,15 @@ func (a *attempt) edit(ctx context.Context, prompt string) error {
 		return err
 	}
 	a.change.Answer = safetext.Truncate(strings.TrimSpace(a.Secrets.Clean(answer.TextWithDenials())), maxAnswer)
-	if a.change.Status != Done {
+	if a.change.Accepted = a.change.Status != NotAddressed; a.change.Status != Done {
 		return nil
 	}
-	repairs := repairer{asked: conversionIn(a.request.Text)}
+	// A commit of the model's own merge would have the target's files and not its history, and conflict as before.
+	if !a.request.MergesTarget && a.workspace.BeganMerge(ctx, a.branch.target) {
+		a.change.Status = wantsMerge
+		return nil
+	}
+	repairs := repairer{asked: a.conversion}
 	if a.snapshot, err = a.workspace.Snapshot(ctx, repairs.repair); err != nil {
 		return err
 	}

@@ -24,6 +24,8 @@ type Change struct {
 	Recovered bool
 	// Checks lists the verifyCommands that the commit has passed.
 	Checks []string
+	// Accepted is set once the model has taken the request for one.
+	Accepted bool
 	// Cost is also known after a failure.
 	Cost report.Cost
 	// LeftOut lists the paths that were written, and undone because a commit cannot hold them.

@@ -37,6 +37,8 @@ type Request struct {
 	// OpensPullRequest asks the model for a description.
 	OpensPullRequest bool
 
+	// mayMerge lets the model ask for a merge of the target.
+	mayMerge bool
 	// briefed gives the last comment of each thread in the briefing.
 	briefed map[int]int
 }
@@ -69,13 +71,17 @@ type Editor struct {
 }
 
 // Apply carries out a request, and commits what it changed to the branch. After an error nothing
-// of the request is left, and the change holds only its cost.
+// of the request is left, and the change holds only its cost, and whether the model accepted it.
 func (e Editor) Apply(ctx context.Context, branch *Branch, request Request) (Change, error) {
 	if branch.broken != nil {
 		return Change{}, branch.broken
 	}
-	a := &attempt{Editor: e, workspace: branch.workspace, request: request, start: branch.workspace.Head}
-	err := a.run(ctx, branch)
+	request.mayMerge = branch.TargetRef != "" && !request.MergesTarget && !request.Unasked
+	a := &attempt{
+		Editor: e, branch: branch, workspace: branch.workspace, request: request, start: branch.workspace.Head,
+		conversion: conversionIn(request.Text),
+	}
+	err := a.run(ctx)
 	change := a.change
 	if err == nil {
 		change.Origin, change.editor, change.Subject = request.Origin, &e, request.subject(change)
@@ -89,7 +95,7 @@ func (e Editor) Apply(ctx context.Context, branch *Branch, request Request) (Cha
 		branch.broken = fmt.Errorf("a request could not be rolled back, so this run carries out no more: %w", undoErr)
 		err = errors.Join(err, branch.broken)
 	}
-	return Change{Cost: change.Cost}, withUnrestored(err, branch.workspace.Unrestored())
+	return Change{Cost: change.Cost, Accepted: change.Accepted}, withUnrestored(err, branch.workspace.Unrestored())
 }
 
 // withUnrestored adds to a request's failure what its rollback had to leave. That comes first, since a

@@ -6,56 +6,78 @@ import (
 	"regexp"
 	"strings"
 
+	"adoagent/internal/git"
 	"adoagent/internal/safetext"
 )
 
 var conflictMarker = regexp.MustCompile(`(?m)^((<{7,}|>{7,}|\|{7,})( .*)?|={7})\r?$`)
 
-// merge brings the target into the branch. The model only resolves what git cannot.
-func (a *attempt) merge(ctx context.Context, branch *Branch) error {
-	target, err := branch.Target(ctx)
-	if err != nil {
-		return err
-	} else if target.MergeBase == target.Tip {
-		a.change.Answer = fmt.Sprintf("This branch has all of %s already, so nothing conflicts.", safetext.Code(target.Name))
-		return nil
-	}
-	merge, err := a.workspace.Merge(ctx, target, branch.author)
-	if err != nil {
-		return fmt.Errorf("merge %s: %w", target.Name, err)
-	}
-	a.start, a.snapshot, a.conflicts, a.change.merged = merge.Tree, merge.Snapshot, merge.Conflicts, target.Tip
-	summary := "Merged " + safetext.Code(target.Name)
-	if len(a.conflicts) == 0 {
-		a.change.Answer, a.change.Subject = summary+" without a conflict.", "Merge "+target.Name
-		_, refusal, err := a.check(ctx)
-		if err != nil || refusal == nil {
-			return err
-		}
-		return refusef("%s merges without a conflict, but %w", target.Name, refusal)
-	}
-	if a.request.Unasked {
-		if err := a.guard(ctx, a.conflicts); err != nil {
-			return err
-		}
-	}
-	a.request.Context += mergeContext(target.Name, merge.Messages, a.conflicts)
-	if err := a.askModel(ctx); err != nil || a.change.Status != Done {
+// mergeForModel starts again with a merge, for a request that turned out to need one.
+func (a *attempt) mergeForModel(ctx context.Context) error {
+	a.request.MergesTarget, a.request.mayMerge, a.request.Doubtful = true, false, false
+	a.change = Change{Cost: a.change.Cost, Accepted: true}
+	if err := a.workspace.Discard(ctx, a.start); err != nil {
 		return err
 	}
-	a.change.Subject = "Merge " + target.Name
-	a.change.Answer = Paragraphs(a.change.Answer, summary+", with conflicts in:\n"+FileList(a.conflicts))
-	return nil
+	return a.merge(ctx, true)
 }
 
-func mergeContext(target, messages string, conflicts []string) string {
-	return fmt.Sprintf("\norigin/%s has been merged into the work tree for you, and the merge commit is made for you; "+
-		"git status does not show the conflicts. Resolve each so that the intent of both sides is kept, remove every "+
-		"marker, and mend what else the merge breaks. In a marked place this branch comes first, then the common "+
-		"ancestor, then the target. A binary file, or one that a side deleted, has no markers, and is committed as you "+
-		"leave it: say what you chose. If the two sides want contradictory things, ask.\n", target) +
-		safetext.Tagged("conflicts", strings.Join(conflicts, "\n")) +
-		safetext.Tagged("git_output", safetext.Head(messages, keptOutput))
+// merge brings the target into the branch. The model resolves what git cannot, and with asksMore it has its turn in
+// any case, since the request has words of its own.
+func (a *attempt) merge(ctx context.Context, asksMore bool) error {
+	target, err := a.branch.Target(ctx)
+	if err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("This branch has all of %s already, so nothing conflicts.", safetext.Code(target.Name))
+	if target.MergeBase != target.Tip {
+		if summary, err = a.mergeIn(ctx, target); err != nil {
+			return err
+		}
+	}
+	if asksMore || len(a.conflicts) > 0 {
+		a.request.Text += "\n\n" + mergeInstructions(target.Name, len(a.conflicts) > 0)
+		err = a.askModel(ctx)
+	} else if a.hasCommit() {
+		var refusal error
+		if _, refusal, err = a.check(ctx); err == nil && refusal != nil {
+			err = refusef("%s merges without a conflict, but %w", target.Name, refusal)
+		}
+	}
+	if a.change.Status == Done {
+		a.change.Answer, a.change.Subject = Paragraphs(a.change.Answer, summary), "Merge "+target.Name
+	}
+	return err
+}
+
+// mergeIn shows the merge in the work tree, and sums it up for the reply.
+func (a *attempt) mergeIn(ctx context.Context, target git.Target) (summary string, err error) {
+	merge, err := a.workspace.Merge(ctx, target, a.branch.author)
+	if err != nil {
+		return "", fmt.Errorf("merge %s: %w", target.Name, err)
+	}
+	a.start, a.snapshot, a.conflicts, a.change.merged = merge.Tree, merge.Snapshot, merge.Conflicts, target.Tip
+	if summary = "Merged " + safetext.Code(target.Name); len(a.conflicts) == 0 {
+		return summary + " without a conflict.", nil
+	}
+	a.request.Context += safetext.Tagged("conflicts", safetext.Head(merge.Messages, keptOutput)+"\n\nThe files:\n"+
+		strings.Join(a.conflicts, "\n"))
+	if a.request.Unasked {
+		err = a.guard(ctx, a.conflicts)
+	}
+	return summary + ", with conflicts in:\n" + FileList(a.conflicts), err
+}
+
+func mergeInstructions(target string, hasConflicts bool) string {
+	merged := "(origin/" + target + " has been merged into the work tree for you, and any merge commit is made for you. "
+	if !hasConflicts {
+		return merged + "Nothing conflicts. Do what else was asked, if anything.)"
+	}
+	return merged + "The files that conflict are named above; git status shows them as staged. Resolve each so that " +
+		"the intent of both sides is kept, remove every marker, and mend what else the merge breaks. In a marked place " +
+		"this branch comes first, then the common ancestor, then the target. A binary file, or one that a side deleted, " +
+		"has no markers, and is committed as you leave it: say what you chose. " +
+		"If the two sides want contradictory things, ask.)"
 }
 
 // filesWithMarkers lists the files of a merge that have a conflict marker which neither side had.

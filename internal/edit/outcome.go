@@ -35,6 +35,8 @@ const (
 	Cannot   Status = "cannot"
 	// NotAddressed is for a comment that only speaks of AI.
 	NotAddressed Status = "notAddressed"
+	// wantsMerge never ends a request: the target is merged, and the model is asked again.
+	wantsMerge Status = "merge"
 )
 
 // Outcome is what the model wants done beside its commit, after it has been checked.
@@ -94,7 +96,7 @@ func parseOutcome(content []byte, request Request, secrets *safetext.Secrets) (o
 	if err := json.Unmarshal(content, &written); err != nil {
 		return outcome, fmt.Errorf("it is not JSON of the given form (%w)", err)
 	}
-	if outcome.Status, err = parseStatus(written.Status, request.Doubtful); err != nil || outcome.Status != Done {
+	if outcome.Status, err = parseStatus(written.Status, request); err != nil || outcome.Status != Done {
 		return outcome, err
 	}
 	clean := func(text string, limit int) string {
@@ -120,13 +122,13 @@ func parseOutcome(content []byte, request Request, secrets *safetext.Secrets) (o
 	return outcome, nil
 }
 
-func parseStatus(text string, isDoubtful bool) (Status, error) {
+func parseStatus(text string, request Request) (Status, error) {
 	switch status := Status(strings.ToLower(strings.TrimSpace(text))); {
 	case status == "done", status == Done:
 		return Done, nil
-	case status == Question, status == Cannot:
+	case status == Question, status == Cannot, status == wantsMerge && request.mayMerge:
 		return status, nil
-	case isDoubtful && strings.EqualFold(string(status), string(NotAddressed)):
+	case request.Doubtful && strings.EqualFold(string(status), string(NotAddressed)):
 		return NotAddressed, nil
 	}
 	return Done, fmt.Errorf("its status is %q, and must be done, question or cannot", safetext.Line(text, 40))

@@ -10,6 +10,9 @@ import (
 //go:embed rules.md
 var rules string
 
+const descriptionRules = "Follow the repository's template if there is one, and keep under 3,000 characters. " +
+	"Tick a box, or say that something was tested, only where you have seen that it is true.\n"
+
 // firstPrompt is all that the model is told of a request.
 func firstPrompt(request Request, briefing, outcomePath string) string {
 	return rules + "\n" + outcomeRules(request, outcomePath) + "\n" + briefing + request.Context + "\n" +
@@ -19,29 +22,33 @@ func firstPrompt(request Request, briefing, outcomePath string) string {
 // outcomeRules offers only the fields that would be acted on.
 func outcomeRules(request Request, path string) string {
 	text := "You cannot reach Azure DevOps. To have more done than the commit and your answer, create the file " + path +
-		" ($ADOAGENT_OUTCOME) with one JSON object. All of its fields are optional:\n" +
-		`- "status": "done"; "question" if your answer is a question that a person must answer first; ` +
-		`"cannot" if your answer says why this cannot or should not be done. Only "done" is committed.` + "\n"
+		" ($ADOAGENT_OUTCOME) with one JSON object. Leave out the fields that you do not need:\n" +
+		`- "status": "done", the default; "question" if your answer is a question that a person must answer first; ` +
+		`"cannot" if your answer says why this cannot or should not be done. With those two, all else is dropped.` + "\n"
 	if request.Doubtful {
 		text += `  The request may be no request, but people talking to each other or about AI. ` +
 			`Then the status is "notAddressed", and nothing is posted.` + "\n"
 	}
-	if request.wantsSubject() {
-		text += `- "subject": the first line of the commit message, in at most 72 characters. Give it with every change.` + "\n"
+	if request.mayMerge {
+		text += `  If the request is to resolve conflicts with the target branch, or to merge that in, change nothing and ` +
+			`give the status "merge". The merge is then made for you, and you get the request again.` + "\n"
+	}
+	if request.wantsSubject() && !request.MergesTarget {
+		text += `- "subject": the first line of the commit message, in at most 72 characters and in the language of ` +
+			`the git log. Give it with every change.` + "\n"
 	}
 	switch {
 	case request.OpensPullRequest:
 		text += `- "description": the description of the pull request that is opened for your change, in Markdown. ` +
-			"Give it with every change. Follow the repository's template if there is one, and keep under 3,000 characters.\n"
+			"Give it with every change. " + descriptionRules
 	case request.actsOnPullRequest():
 		text += `- "description": only if the request is to write or update the pull request's description. ` +
-			"It is added to what people wrote there, and replaces your earlier one. " +
-			"Follow the repository's template if there is one, and keep under 3,000 characters.\n"
+			"It is added to what people wrote there, and replaces your earlier one. " + descriptionRules
 	}
 	if request.actsOnPullRequest() && len(request.briefed) > 0 {
 		text += `- "threads": [{"id": 12, "reply": "…", "done": true}], one for each thread of the briefing that the ` +
 			`request had you deal with. The reply is posted there. "done" means that your change settles the thread; ` +
-			"it is false where you disagree, only answer, or did a part.\n"
+			"it is false where you disagree, only answer, or did a part. Your answer need not repeat these replies.\n"
 	}
 	return text
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
 )
 
 // Target is the branch that Head is to be merged into.
@@ -60,6 +62,22 @@ func (r *Repo) isCutOff(ctx context.Context, one, other string) (bool, error) {
 	parentless, err := r.run(ctx, "rev-list", "--max-parents=0", one+"..."+other)
 	isShallow := func(commit string) bool { return strings.Contains(string(shallow), commit) }
 	return slices.ContainsFunc(strings.Fields(parentless), isShallow), err
+}
+
+// BeganMerge reports whether someone has begun to merge a target into the work tree, or has moved HEAD onto it. It
+// must come before Snapshot, which removes those traces.
+func (w *Workspace) BeganMerge(ctx context.Context, target Target) bool {
+	if target.Tip == target.MergeBase {
+		return false
+	}
+	merging, _ := os.ReadFile(filepath.Join(w.Repo.gitDir, "MERGE_HEAD"))
+	head, _ := os.ReadFile(filepath.Join(w.Repo.gitDir, "HEAD"))
+	moved := strings.TrimSpace(string(head))
+	if strings.Contains(string(merging), target.Tip) {
+		return true
+	}
+	// Git may run only once its configuration is ours again.
+	return moved != w.Head && plumbing.IsHash(moved) && w.resetGitDir() == nil && w.Repo.IsAncestor(ctx, target.Tip, moved)
 }
 
 // Merged is a merge that is not committed. Its tree has the conflict markers.

@@ -17,8 +17,19 @@ type Repair struct {
 	Builds []int  `json:"builds,omitempty"`
 }
 
-// IgnoredProperty names the pull request's property that records a comment which needed no answer. Its value is the
-// digest of the comment's text, so that a comment which is edited into a request is heard.
+// Unanswered says why a comment has no reply: it needed none, or else the tries to answer it failed.
+type Unanswered struct{ Failures int }
+
+// Value starts with the digest of the comment, so that one which is edited is read afresh.
+func (u Unanswered) Value(comment string) string { return fmt.Sprint(Digest(comment), " ", u.Failures) }
+
+// ReadUnanswered is the reverse of Value.
+func ReadUnanswered(value, comment string) (u Unanswered, found bool) {
+	_, err := fmt.Sscanf(value, Digest(comment)+" %d", &u.Failures)
+	return u, err == nil
+}
+
+// IgnoredProperty names the pull request's property that holds a comment's Unanswered.
 func IgnoredProperty(thread, comment int) string {
 	return fmt.Sprintf("adoagent.%s.ignored.%d.%d", version, thread, comment)
 }

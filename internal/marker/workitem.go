@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// ItemBranches starts the name of each work item's branch.
+const ItemBranches = "refs/heads/pilot/"
+
 // Claim is the comment of the link by which a worker holds a work item. The service allows it 255
 // characters.
 type Claim struct {

@@ -21,7 +21,7 @@ const maxRenewalGap = 5 * time.Minute
 
 var errClaimLost = errors.New("the claim on the item was taken away")
 
-func branchOf(id int) string { return "refs/heads/pilot/" + itemName(id) }
+func branchOf(id int) string { return marker.ItemBranches + itemName(id) }
 
 // claimOf reads an item's claim, and lists the positions of all claim links.
 func claimOf(item azdo.WorkItem) (claim marker.Claim, positions []int) {

@@ -12,6 +12,7 @@ import (
 	"adoagent/internal/host"
 	"adoagent/internal/report"
 	"adoagent/internal/stages"
+	"adoagent/internal/workspace"
 )
 
 // queueState is how a pass leaves the queue.
@@ -139,7 +140,7 @@ func (w *Worker) settleAll(ctx context.Context, b board, load *load) (worst stat
 			w.scheduler.hint(item.ID)
 		}
 		if now.open != nil {
-			w.servePullRequest(ctx, *now.open)
+			w.servePullRequest(ctx, item.ID, *now.open)
 		}
 	}
 	return worst
@@ -147,12 +148,10 @@ func (w *Worker) settleAll(ctx context.Context, b board, load *load) (worst stat
 
 // servePullRequest follows an item's open pull request through, beside the passes. Without followThrough, a service
 // still carries out its requests.
-func (w *Worker) servePullRequest(ctx context.Context, pr azdo.PullRequest) {
-	on, settings, serve := subject{pullRequest: pr.ID}, w.repo.Settings, stages.FollowThrough
-	if !settings.WorkItems.FollowThrough {
-		if serve = stages.ServeRequests; !w.isService {
-			return
-		}
+func (w *Worker) servePullRequest(ctx context.Context, id int, pr azdo.PullRequest) {
+	on, settings := subject{pullRequest: pr.ID}, w.repo.Settings
+	if !settings.WorkItems.FollowThrough && !w.isService {
+		return
 	}
 	if w.scheduler.isRunning(on) || w.scheduler.isPostponed(on) || settings.Agent.DryRun ||
 		settings.SignInProblem() != nil {
@@ -163,11 +162,21 @@ func (w *Worker) servePullRequest(ctx context.Context, pr azdo.PullRequest) {
 		select {
 		case w.scheduler.pullRequestSlots <- struct{}{}:
 			defer func() { <-w.scheduler.pullRequestSlots }()
-			served := serve(ctx, repo, pr, w.options.Step)
+			served := w.serve(ctx, repo, id, pr)
 			if w.results.add(served); served.Result != host.Succeeded {
 				w.scheduler.postpone(on)
 			}
 		case <-ctx.Done():
 		}
+	})
+}
+
+func (w *Worker) serve(ctx context.Context, repo workspace.Repository, id int, pr azdo.PullRequest) report.Report {
+	if !repo.Settings.WorkItems.FollowThrough {
+		return stages.ServeRequests(ctx, repo, pr, w.options.Step)
+	}
+	return stages.FollowThrough(ctx, repo, pr, w.options.Step, func(ctx context.Context) time.Time {
+		h, _ := readHistory(ctx, repo, id) // Without it, only what people who may ask have written counts.
+		return h.tagged.When
 	})
 }

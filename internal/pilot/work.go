@@ -49,7 +49,13 @@ func (a assignment) confirm(ctx context.Context) error {
 
 // work ends with a pull request, or gives up the claim.
 func (d developer) work(ctx context.Context, a assignment) {
-	d.results.issue(a.item.ID, d.moveToStartState(ctx, a))
+	// After passing trouble the next pass begins again, and so moves the item. A refusal would only recur.
+	err := d.moveToStartState(ctx, a)
+	if azdo.IsPassing(err) {
+		d.giveUp(ctx, a, err)
+		return
+	}
+	d.results.issue(a.item.ID, err)
 	held, stop := d.claims.keep(ctx, a)
 	pr, err := d.openPullRequest(held, a)
 	if err != nil && held.Err() != nil {

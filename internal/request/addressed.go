@@ -84,10 +84,9 @@ func (t Threads) addressedIn(
 // mayResolve leaves a finding to the reviewer's evidence. Under auto-complete, to resolve a person's thread could
 // merge a change that the person has not seen. Nor may a later comment, or a waiting request, be closed away.
 func (t Threads) mayResolve(ctx context.Context, thread azdo.Thread, seen int) bool {
-	_, m := opening(thread)
-	isPersons := m == marker.Marker{} && !isFinding(thread)
+
 	hasNews := thread.Comments[len(thread.Comments)-1].ID > seen
-	if !isPersons || !thread.Status.Open() || t.PullRequest.AutoCompletes || hasNews {
+	if !isPersons(thread) || !thread.Status.Open() || t.PullRequest.AutoCompletes || hasNews {
 		return false
 	}
 	exchanges, err := t.exchanges(ctx, thread)

@@ -50,7 +50,7 @@ func (r *Runner) carryOut(ctx context.Context, request Request, mergesTarget boo
 		MergesTarget: mergesTarget, Doubtful: request.Doubtful, Unasked: request.Unasked,
 		Occasion: briefing.Occasion{
 			Threads: withThread(r.All, request.Thread), Thread: request.Thread.ID, Comment: request.Comment.ID,
-			Asked: askedAt(request),
+			Asked: t.askedAt(ctx, request), Waiting: r.waiting,
 		},
 	})
 	return Result{Change: change, Ignored: change.Status == edit.NotAddressed, Err: err}, nil
@@ -62,13 +62,23 @@ func withThread(all []azdo.Thread, fresh azdo.Thread) []azdo.Thread {
 	return append(others, fresh)
 }
 
-// askedAt is when someone who may ask stood behind the work items' text. Nobody did for unasked work, so there only
-// what such people wrote themselves counts.
-func askedAt(request Request) time.Time {
+func (t Threads) askedAt(ctx context.Context, request Request) time.Time {
 	if request.Unasked {
-		return time.Time{}
+		return t.OpenedAt(ctx)
 	}
 	return request.Comment.Published
+}
+
+// OpenedAt is when someone who may ask set the pull request going, and so stood behind its work items' text. That is
+// zero for a work item's pull request whose tagging is not known, since others may have edited the item after it.
+func (t Threads) OpenedAt(ctx context.Context) time.Time {
+	switch {
+	case t.Tagged != nil:
+		return t.Tagged(ctx)
+	case strings.HasPrefix(t.PullRequest.SourceBranch, marker.ItemBranches):
+		return time.Time{}
+	}
+	return t.PullRequest.Created
 }
 
 // origin names a request in its commit.

@@ -28,9 +28,9 @@ type exchange struct {
 	role    role
 	comment trust.Comment
 	call    command.Call
-	// wording picks the kind. For the answer to our question, it is that of the request which led to the question.
-	wording string
-	replies []trust.Comment
+	// isCommand is set where the words pick the kind. All else is for the editing model.
+	isCommand bool
+	replies   []trust.Comment
 	// withdrawn is set where a person has closed the thread.
 	withdrawn bool
 }
@@ -47,7 +47,8 @@ func exchangesIn(thread azdo.Thread, comments []trust.Comment, agentID string) (
 		case m.Finding != nil:
 			exchanges = append(exchanges, exchange{role: finds, comment: comment})
 		case m.Repair != nil:
-			exchanges = append(exchanges, exchange{role: repairs, comment: comment, withdrawn: !takesRequests(thread)})
+			call := command.Call{Text: repairText(*m.Repair)}
+			exchanges = append(exchanges, exchange{role: repairs, comment: comment, call: call, withdrawn: !takesRequests(thread)})
 		case m.Reply != nil:
 			if at := indexOf(exchanges, m.Reply.To); at >= 0 {
 				exchanges[at].replies = append(exchanges[at].replies, comment)
@@ -66,34 +67,48 @@ func hear(
 		return exchange{}, false
 	}
 	call, isRequest := command.Read(comment.Text, agentID)
-	standsAlone := isRequest && isCommand(call.Text)
-	if open, goesOn := openFor(earlier, comment.Author); goesOn && !standsAlone {
+	if isRequest && isCommand(call) {
+		call.Doubtful = false
+		return exchange{comment: comment, call: call, isCommand: true}, true
+	}
+	if open, goesOn := openFor(earlier, comment.Author); goesOn {
 		if !isRequest {
-			// After a question, anything is the answer. After "cannot", it may be only thanks.
-			call = command.Call{Text: comment.Text, Doubtful: open.count(marker.Question) == 0}
+			// After a question to this person, anything is the answer. Otherwise it may be only thanks.
+			call = command.Call{Text: comment.Text, Doubtful: open.role == repairs || open.count(marker.Question) == 0}
 		}
-		call.Text = open.call.Text + "\n\nYou have replied to that in the thread. Its author goes on:\n\n" + call.Text
-		return exchange{comment: comment, call: call, wording: open.wording}, true
+		call.Text = open.call.Text + "\n\nYou have replied to that in the thread. This is the answer, which may also " +
+			"change the request or call it off:\n\n" + call.Text
+		return exchange{comment: comment, call: call}, true
 	}
-	if isRequest {
-		call.Doubtful = call.Doubtful && !standsAlone && !asksForFix.MatchString(command.Bare(call.Text))
-		return exchange{comment: comment, call: call, wording: call.Text}, true
+	_, isExplicit := command.Parse(comment.Text)
+	if opening := comments[0].Marker; opening != nil && opening.Finding != nil && !isExplicit && !call.IsOrder() {
+		return exchange{role: objects, comment: comment, call: command.Call{Text: comment.Text, Doubtful: true}}, true
 	}
-	opening := comments[0].Marker
-	call = command.Call{Text: comment.Text, Doubtful: true}
-	return exchange{role: objects, comment: comment, call: call}, opening != nil && opening.Finding != nil
+	call.Doubtful = call.Doubtful && !asksForFix.MatchString(command.Bare(call.Text))
+	return exchange{comment: comment, call: call}, isRequest
 }
 
-func isCommand(text string) bool { return kindOf(text).Matches != nil }
+// isCommand is false for a doubtful call with words of its own, such as "AI review for this PR was useless".
+func isCommand(call command.Call) bool {
+	focus, _ := focusOf(command.Bare(call.Text))
+	return kindOf(call.Text).Matches != nil && (!call.Doubtful || focus == "")
+}
 
-// openFor finds a person's latest request, if that ended in a question or in "cannot".
+// openFor finds the request that a person's comment goes on with: their own latest, or a repair that nobody has taken
+// up, if that ended in a question or in "cannot".
 func openFor(exchanges []exchange, person azdo.Identity) (exchange, bool) {
-	for _, e := range slices.Backward(exchanges) {
-		if e.role == asks && e.comment.Author.ID == person.ID {
+	exchanges = taken(exchanges)
+	for i, e := range slices.Backward(exchanges) {
+		if e.role == asks && e.comment.Author.ID == person.ID || e.role == repairs && i == len(exchanges)-1 {
 			return e, e.count(marker.Question)+e.count(marker.Cannot) > 0
 		}
 	}
 	return exchange{}, false
+}
+
+// taken leaves out the doubtful comments that we have not taken for requests.
+func taken(exchanges []exchange) []exchange {
+	return slices.DeleteFunc(slices.Clone(exchanges), func(e exchange) bool { return e.call.Doubtful && len(e.replies) == 0 })
 }
 
 func indexOf(exchanges []exchange, commentID int) int {
@@ -110,14 +125,16 @@ func find(exchanges []exchange, commentID int) exchange {
 
 // request is the exchange as its handler gets it.
 func (e exchange) request(thread azdo.Thread) Request {
-	request := Request{Kind: kindOf(e.wording), Thread: thread, Comment: e.comment.Comment, Call: e.call}
-	switch e.role {
-	case objects:
+	request := Request{Kind: changeKind(), Thread: thread, Comment: e.comment.Comment, Call: e.call}
+	switch {
+	case e.isCommand:
+		request.Kind = kindOf(e.call.Text)
+	case e.role == objects:
 		request.Kind = objectionKind()
-	case repairs:
-		request.Unasked, request.Repair = true, e.comment.Marker.Repair
-		request.Kind, request.Text = repairKind(*request.Repair)
-	case asks, finds:
+	case e.role == repairs:
+		if request.Unasked, request.Repair = true, e.comment.Marker.Repair; len(request.Repair.Builds) == 0 {
+			request.Kind = conflictsKind()
+		}
 	}
 	return request
 }

@@ -2,11 +2,9 @@ package request
 
 import (
 	"context"
-	"fmt"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
-	"adoagent/internal/llm"
 	"adoagent/internal/prreview"
 )
 
@@ -26,10 +24,7 @@ func handleObjection(ctx context.Context, r *Runner, request Request) (Result, e
 		}
 	}
 	response, err := prreview.Reconsider(ctx, r.Threads.Repo, r.Review.Options, request.Thread.ID, newComments)
-	if err != nil && response.Usage == (llm.Usage{}) {
-		// The comment may be only thanks, so a failure is posted only where trying again would cost something.
-		return Result{}, fmt.Errorf("answer the reply in %s: %w", r.Threads.ref(request.Thread), err)
-	}
+
 	return Result{
 		Change:    edit.Change{Answer: response.Reply, Cost: costOf(response.Usage)},
 		Withdraws: response.Withdraws, Ignored: response.Reply == "", Err: err,

@@ -30,7 +30,7 @@ func (t Threads) render(result Result, failures int) (string, marker.Reply) {
 			text += t.describe(result)
 		}
 	case result.Err != nil:
-		reply.Status, reply.Attempt = marker.Failed, failures+1
+		reply.Status, reply.Attempt = marker.Failed, failures+request.SilentFailures+1
 		if request.Unasked {
 			reply.Attempt = maxAttempts
 		}
@@ -39,7 +39,9 @@ func (t Threads) render(result Result, failures int) (string, marker.Reply) {
 		reply.Status, text = unfinished(result)
 	default:
 		reply.Status, reply.Commit, reply.Withdraws = marker.Done, result.Change.Commit, result.Withdraws
-		reply.Closing = closes(reply, request.Thread) || reply.IsWithdrawal()
+		// Under auto-complete, to close a reviewer's thread could merge a change that the reviewer has not seen.
+		holdsMerge := t.PullRequest.AutoCompletes && isPersons(request.Thread) && !isOpenedByRequest(request.Thread, reply)
+		reply.Closing = closes(reply, request.Thread) && !holdsMerge || reply.IsWithdrawal()
 		text = t.describe(result)
 	}
 	if cost := result.Change.Cost.String(); cost != "" {

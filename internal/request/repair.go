@@ -26,12 +26,12 @@ func (r Repairs) cover(repair marker.Repair) bool {
 	return r.Conflicts
 }
 
-// repairKind gives the handler of a repair, and the request that a person would have written.
-func repairKind(repair marker.Repair) (_ Kind, text string) {
+// repairText is the request that a person would have written.
+func repairText(repair marker.Repair) string {
 	if len(repair.Builds) == 0 {
-		return conflictsKind(), "Resolve this pull request's conflicts with its target branch."
+		return "Resolve this pull request's conflicts with its target branch."
 	}
-	return changeKind(), "A build of this pull request has failed. Find the cause in the briefing. " +
+	return "A build of this pull request has failed. Find the cause in the briefing. " +
 		"If this pull request's change caused it, fix the cause, without weakening or skipping any test or check. " +
 		"If it did not, as with an outage, a flaky test or a fault that the target branch has too, change nothing: " +
 		`explain that, with the status "cannot". Do the same if the fix would be in a pipeline, settings or rule file.`

@@ -56,10 +56,10 @@ func (t Threads) post(ctx context.Context, request Request, text string, reply m
 	return t.finish(ctx, thread, exchanges)
 }
 
-// ignore records that a comment needed no answer.
-func (t Threads) ignore(ctx context.Context, request Request) error {
+// record notes why a comment has no reply, out of people's sight.
+func (t Threads) record(ctx context.Context, request Request, why marker.Unanswered) error {
 	name := marker.IgnoredProperty(request.Thread.ID, request.Comment.ID)
-	return t.Repo.Client.SetProperty(ctx, t.PullRequest.ID, name, marker.Digest(request.Comment.Text))
+	return t.Repo.Client.SetProperty(ctx, t.PullRequest.ID, name, why.Value(request.Comment.Text))
 }
 
 func sameAs(reply marker.Reply) func(trust.Comment) bool {

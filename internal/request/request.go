@@ -48,6 +48,8 @@ type Request struct {
 	command.Call
 	// Since is set for a plain reply to a finding. The comments after that one are new to the reviewer.
 	Since int
+	// SilentFailures counts the tries at a doubtful comment that failed without a reply.
+	SilentFailures int
 	// Refusal says why the request will not be carried out, if so.
 	Refusal error
 	// Unchecked is set when the refusal is not the asker's doing, since the check itself failed.
@@ -72,6 +74,12 @@ type Result struct {
 	Err error
 	// Report is what the handler has for the build beside the reply.
 	Report report.Report
+}
+
+// failsSilently reports whether a failure gets no reply, since the comment may not be for us. The last attempt has
+// one all the same, so that no request is lost without a word.
+func (r Result) failsSilently() bool {
+	return r.Err != nil && r.Request.Doubtful && !r.Change.Accepted && r.Request.SilentFailures+1 < maxAttempts
 }
 
 // awaitsPush reports whether the reply must wait until its commit is in the branch.

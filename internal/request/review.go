@@ -27,8 +27,8 @@ var (
 	// asksForReview has the focus as its group.
 	asksForReview = regexp.MustCompile(`(?i)^(?:re-?)?review(?: (?:again|` + thePullRequest + `))*` +
 		`(?:,? (?:for|focus(?:s?ing)? on|with (?:a )?focus on):? (.+))?$`)
-	asksForEdit = regexp.MustCompile(`(?i)(?:[,.;:!?&-]|\b(?:and|then|also|please)) (?:` + editVerbs + `)(?: |$)|` +
-		`\b(?:` + editVerbs + `|` + mayBeVerbs + `) (?:them|it|those|these|any|all|what|whatever|the)\b`)
+	asksForEdit = regexp.MustCompile(`(?i)(?:[,.;:!?&-]|\b(?:and|then|also|please)) ` +
+		`(?:(?:` + editVerbs + `)(?: |$)|(?:` + mayBeVerbs + `) (?:them|it|those|these|any|all|what|whatever|the)\b)`)
 )
 
 // reviewKind is "AI: review". Several such requests share one fresh review.

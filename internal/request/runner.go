@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/edit"
 	"adoagent/internal/marker"
 	"adoagent/internal/prreview"
@@ -21,6 +22,8 @@ type Runner struct {
 	Session *edit.Session
 	Review  *prreview.Once
 
+	// waiting holds the requests that this run has found, each of which has its own turn.
+	waiting []briefing.Request
 	// rewritten caches our commits in the pushes that the branch no longer shows.
 	rewritten map[marker.Origin]edit.Change
 }
@@ -29,6 +32,7 @@ type Runner struct {
 // can cancel this build, and returns the other results.
 func (r *Runner) Serve(ctx context.Context, scan Scan) (awaitingPush []Result, total report.Report) {
 	log := r.Threads.Repo.Log
+	r.waiting = append(r.waiting, scan.Waiting()...)
 	for _, problem := range scan.Problems {
 		total = total.And(report.Issue(log, problem))
 	}
@@ -47,7 +51,11 @@ func (r *Runner) Serve(ctx context.Context, scan Scan) (awaitingPush []Result, t
 			log.Infof("The request in thread %d was answered or withdrawn meanwhile.", request.Thread.ID)
 		case result.Ignored && result.Err == nil:
 			log.Infof("The comment in thread %d needs no answer.", request.Thread.ID)
-			total = total.And(report.Issue(log, r.Threads.ignore(ctx, request)))
+			total = total.And(report.Issue(log, r.Threads.record(ctx, request, marker.Unanswered{})))
+		case result.failsSilently():
+			failed := fmt.Errorf("the comment in thread %d could not be answered: %w", request.Thread.ID, result.Err)
+			noted := r.Threads.record(ctx, request, marker.Unanswered{Failures: request.SilentFailures + 1})
+			total = total.And(report.Issue(log, failed), report.Issue(log, noted))
 		case result.awaitsPush():
 			awaitingPush = append(awaitingPush, result)
 		default:

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"adoagent/internal/azdo"
+	"adoagent/internal/briefing"
 	"adoagent/internal/command"
 	"adoagent/internal/marker"
 	"adoagent/internal/workspace"
@@ -22,11 +24,13 @@ type Threads struct {
 	CannotEdit bool
 	// Repairs says which troubles this run sees to unasked.
 	Repairs Repairs
+	// Tagged, if set, says when the work item behind the pull request was tagged.
+	Tagged func(context.Context) time.Time
 }
 
 // Scan is what the threads ask of a run.
 type Scan struct {
-	// Requests are oldest first.
+	// Requests are oldest first, with those that nobody asked for last.
 	Requests []Request
 	// Unfinished threads have their reply from a run that died before it closed them.
 	Unfinished []azdo.Thread
@@ -45,6 +49,16 @@ func (s Scan) HasWork() bool {
 // HasEdits reports whether one of those may change the branch.
 func (s Scan) HasEdits() bool {
 	return slices.ContainsFunc(s.Requests, func(r Request) bool { return r.Refusal == nil && r.Kind.Edits })
+}
+
+// Waiting names the requests for a briefing, which must not pass them off as review comments.
+func (s Scan) Waiting() (waiting []briefing.Request) {
+	for _, r := range s.Requests {
+		if isObjection := r.Since != 0; !isObjection && !r.Unasked {
+			waiting = append(waiting, briefing.Request{Thread: r.Thread.ID, Comment: r.Comment.ID, Before: r.Before})
+		}
+	}
+	return waiting
 }
 
 func (t Threads) ref(thread azdo.Thread) azdo.ThreadRef {
@@ -100,6 +114,11 @@ func (t Threads) Scan(ctx context.Context, threads []azdo.Thread) Scan {
 		s.scanThread(ctx, thread)
 	}
 	slices.SortStableFunc(s.found.Requests, func(a, b Request) int {
+		if a.Unasked != b.Unasked && a.Unasked {
+			return 1 // An approval drops such a commit, with all that stands on it.
+		} else if a.Unasked != b.Unasked {
+			return -1
+		}
 		return cmp.Or(a.Comment.Published.Compare(b.Comment.Published), a.Thread.ID-b.Thread.ID)
 	})
 	return s.found
@@ -154,7 +173,7 @@ func (s *scanner) addDoubtful(ctx context.Context, request Request) {
 	allowed, err := s.Repo.Trust.MayAsk(ctx, request.Comment.Author)
 	var ignored bool
 	if allowed {
-		ignored, err = s.wasIgnored(request.Thread, request.Comment)
+		ignored, request.SilentFailures, err = s.wasIgnored(request.Thread, request.Comment)
 	}
 	if err != nil {
 		s.found.Problems = append(s.found.Problems, fmt.Errorf("read %s: %w", s.ref(request.Thread), err))
@@ -163,9 +182,10 @@ func (s *scanner) addDoubtful(ctx context.Context, request Request) {
 	}
 }
 
-func (s *scanner) wasIgnored(thread azdo.Thread, comment azdo.Comment) (bool, error) {
+func (s *scanner) wasIgnored(thread azdo.Thread, comment azdo.Comment) (ignored bool, failures int, err error) {
 	properties, err := s.properties()
-	return properties[marker.IgnoredProperty(thread.ID, comment.ID)] == marker.Digest(comment.Text), err
+	why, found := marker.ReadUnanswered(properties[marker.IgnoredProperty(thread.ID, comment.ID)], comment.Text)
+	return found && why.Failures == 0, why.Failures, err
 }
 
 // addObjection takes only the last of a finding's plain replies, whose answer covers those before it.
@@ -180,7 +200,7 @@ func (s *scanner) addObjection(ctx context.Context, request Request, before, aft
 	}
 	request.Since = request.Thread.Comments[0].ID
 	for _, e := range before {
-		if ignored, _ := s.wasIgnored(request.Thread, e.comment.Comment); ignored || e.isOver() || e.role != objects {
+		if ignored, _, _ := s.wasIgnored(request.Thread, e.comment.Comment); ignored || e.isOver() || e.role != objects {
 			request.Since = e.comment.ID
 		}
 	}

@@ -32,8 +32,9 @@ func (e exchange) waits(dryRunOn string) bool {
 
 // isOver reports whether no run will try a request again.
 func (e exchange) isOver() bool {
+	wasLastAttempt := func(c trust.Comment) bool { return c.Marker.Reply.Attempt >= maxAttempts }
 	return e.count(marker.Done)+e.count(marker.Question)+e.count(marker.Cannot) > 0 ||
-		e.count(marker.Failed) >= maxAttempts || e.role == repairs && e.count(marker.Failed) > 0
+		e.count(marker.Failed) >= maxAttempts || slices.ContainsFunc(e.replies, wasLastAttempt)
 }
 
 // hasHeard reports whether a refusal of this sort has been given. It is said once, but it is not final: the person
@@ -42,12 +43,9 @@ func (e exchange) hasHeard(unchecked bool) bool {
 	return e.count(marker.Refused) > 0 || unchecked && e.count(marker.Unchecked) > 0
 }
 
-// allAnswered reports whether the newest request is done, and no older one will be tried again. A doubtful comment
-// counts only once we have taken it for a request.
+// allAnswered reports whether the newest request is done, and no older one will be tried again.
 func allAnswered(exchanges []exchange) bool {
-	exchanges = slices.DeleteFunc(slices.Clone(exchanges), func(e exchange) bool {
-		return e.call.Doubtful && len(e.replies) == 0
-	})
+	exchanges = taken(exchanges)
 	for i, e := range exchanges {
 		givenUp := e.role == finds || e.count(marker.Refused) > 0 || e.isOver()
 		if e.count(marker.Done) == 0 && (!givenUp || i == len(exchanges)-1) {
@@ -99,11 +97,24 @@ func takesRequests(thread azdo.Thread) bool {
 // closes reports whether a reply settles its thread. Words alone settle only a thread that a request opened, and not
 // a teammate's objection or a finding.
 func closes(reply marker.Reply, thread azdo.Thread) bool {
+	return reply.Status == marker.Done && (reply.Commit != "" || isOpenedByRequest(thread, reply))
+}
+
+// isOpenedByRequest reports whether a thread's first comment is a request and nothing else.
+func isOpenedByRequest(thread azdo.Thread, reply marker.Reply) bool {
 	text, m := opening(thread)
-	_, isRequest := command.Read(text, "")
-	isOpening := len(thread.Comments) > 0 && reply.To == thread.Comments[0].ID
-	openedByRequest := (isRequest || isOpening) && m == marker.Marker{}
-	return reply.Status == marker.Done && (reply.Commit != "" || openedByRequest)
+	call, found := command.Read(text, command.Anyone)
+	if !found || !call.IsAll() || m != (marker.Marker{}) {
+		return false
+	}
+	_, isExplicit := command.Parse(text)
+	return isExplicit || reply.To == thread.Comments[0].ID
+}
+
+// isPersons reports whether a thread is neither ours nor a finding of the original task.
+func isPersons(thread azdo.Thread) bool {
+	_, m := opening(thread)
+	return m == marker.Marker{} && !isFinding(thread)
 }
 
 // closedBefore reports whether it was we who closed a thread, before a comment was written in it.

@@ -63,6 +63,10 @@ func TestWhichRequestsWait(t *testing.T) {
 		"the question answered":    {"active", comments{ask, replied(1, marker.Question), person("Yes.")}, "", []int{3}, false},
 		"answered, and done": {"active", comments{ask, replied(1, marker.Question), person("Yes."), replied(3, marker.Done),
 			person("Thanks.")}, "", nil, true},
+		"an aside, then the answer": {"active", comments{ask, replied(1, marker.Cannot), person("Hm."), person("Go on.")},
+			"", []int{3, 4}, false},
+		"a repair's question answered": {"closed", comments{ours(marker.Marker{Repair: &marker.Repair{}}),
+			replied(1, marker.Question), person("Both.")}, "", []int{3}, false},
 		"a finding resolved": {"fixed", comments{opened, ask}, "", nil, false},
 	} {
 		exchanges := exchangesIn(threadOf(c.status, c.comments), c.comments, "")
@@ -83,6 +87,7 @@ func TestWhichRepliesCloseTheirThread(t *testing.T) {
 	teammates := threadOf("active", []trust.Comment{person("Must fix."), person("AI: why?")})
 	assert.True(t, closes(words, own))
 	assert.False(t, closes(words, teammates))
+	assert.False(t, closes(words, threadOf("active", []trust.Comment{person("Must fix.\nAI: why?")})))
 	assert.True(t, closes(commit, teammates))
 	assert.False(t, closes(marker.Reply{Status: marker.Failed}, own))
 }
@@ -90,5 +95,18 @@ func TestWhichRepliesCloseTheirThread(t *testing.T) {
 func TestOnlyACommandThatStandsAloneIsOne(t *testing.T) {
 	for text, edits := range map[string]bool{"review": false, "Please re-review this PR!": false, "review and fix the tests": true} {
 		assert.Equal(t, edits, kindOf(text).Edits, text)
+	}
+}
+
+func TestWhoGetsAComment(t *testing.T) {
+	finding := ours(marker.Marker{Finding: &marker.Finding{}})
+	for text, want := range map[string]Kind{
+		"AI, this is wrong": objectionKind(), "Thanks!": objectionKind(), "AI, add a guard": changeKind(),
+		"AI: this is wrong": changeKind(), "AI review": reviewKind(), "AI review for this PR was useless": changeKind(),
+		"AI: review for how we handle the timeout": reviewKind(), "AI: review for races\n\nAlso split it": changeKind(),
+	} {
+		comments := []trust.Comment{finding, person(text)}
+		thread := threadOf("active", comments)
+		assert.Equal(t, want.Usage, exchangesIn(thread, comments, "")[0].request(thread).Kind.Usage, text)
 	}
 }

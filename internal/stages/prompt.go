@@ -75,7 +75,7 @@ func copilotPrompt(ctx context.Context, w work, session *edit.Session) *request.
 	// Anyone who can read may open a pull request, and here nobody who may ask has looked at its text.
 	if pr.ID != 0 {
 		if allowed, _ := w.repo.Trust.MayAsk(ctx, pr.Author); allowed {
-			prompt.Occasion = briefing.Occasion{Threads: w.threads}
+			prompt.Occasion = briefing.Occasion{Threads: w.threads, Waiting: w.scan.Waiting(), Asked: w.requests().OpenedAt(ctx)}
 		} else {
 			prompt.WithoutPullRequest = true
 		}

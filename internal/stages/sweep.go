@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
@@ -65,9 +66,13 @@ func ServeRequests(ctx context.Context, repo workspace.Repository, pr azdo.PullR
 	return scanAndServe(ctx, repo, pr, Target{Step: step})
 }
 
-// FollowThrough is ServeRequests for a pull request of our own. It also repairs failed builds and resolves conflicts.
-func FollowThrough(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string) report.Report {
-	return scanAndServe(ctx, repo, pr, Target{Step: step, Repairs: request.Repairs{Builds: true, Conflicts: true}})
+// FollowThrough is ServeRequests for a work item's pull request. It also repairs failed builds and resolves conflicts.
+func FollowThrough(
+	ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, step string,
+	tagged func(context.Context) time.Time,
+) report.Report {
+	repairs := request.Repairs{Builds: true, Conflicts: true}
+	return scanAndServe(ctx, repo, pr, Target{Step: step, Repairs: repairs, Tagged: tagged})
 }
 
 func scanAndServe(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
@@ -137,7 +142,8 @@ func serve(ctx context.Context, w work) (total report.Report) {
 	return total.And(scanned)
 }
 
-// runInClone walks the stages in a temporary clone of a pull request's branch. The target says only what may be done.
+// runInClone walks the stages in a temporary clone of a pull request's branch. The branch may have moved
+// since the target was read.
 func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
 	checkout, clone, err := repo.Clone(ctx, pr.Repository.URL)
 	if err != nil {
@@ -151,9 +157,6 @@ func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequ
 		err = fmt.Errorf("check out %s: %w", pr.SourceBranch, err)
 		return report.Failure(repo.Log, errors.Join(err, checkout.Close(ctx, false)))
 	}
-	target = Target{
-		PullRequestID: pr.ID, Source: checkout.Source, Scope: target.Scope, Step: target.Step, Repairs: target.Repairs,
-		elsewhere: true,
-	}
+	target.PullRequestID, target.Source, target.Commit, target.elsewhere = pr.ID, checkout.Source, "", true
 	return run(ctx, repo, target, checkout)
 }

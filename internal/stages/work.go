@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"adoagent/internal/azdo"
 	"adoagent/internal/edit"
@@ -42,6 +43,8 @@ type Target struct {
 
 	// Repairs says which troubles are seen to unasked.
 	Repairs request.Repairs
+	// Tagged is set for a work item's pull request.
+	Tagged func(context.Context) time.Time
 
 	// elsewhere is set when the run is no build of the pull request, whose people would not see its log.
 	elsewhere bool
@@ -99,7 +102,8 @@ func (w work) on(ctx context.Context, pr azdo.PullRequest, threads []azdo.Thread
 
 func (w work) requests() request.Threads {
 	return request.Threads{
-		Repo: w.repo, PullRequest: w.pullRequest, CannotEdit: w.target.Scope == ReviewOnly, Repairs: w.target.Repairs,
+		Repo: w.repo, PullRequest: w.pullRequest, CannotEdit: w.target.Scope == ReviewOnly,
+		Repairs: w.target.Repairs, Tagged: w.target.Tagged,
 	}
 }
 
