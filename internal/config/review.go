@@ -38,6 +38,7 @@ type Review struct {
 	Describe                           bool
 	Mode                               string
 	ReviewerID                         string
+	Language                           string
 	StandardsFile, PromptTemplate      string
 	Instructions                       string
 	MinSeverity                        Severity
@@ -93,7 +94,7 @@ func (r *Review) inputs() []Input {
 		{
 			Name: "enableVerification", Label: "Verify findings", Default: "true", Value: boolean(&r.Verify),
 			Lenient: true, Flags: ReviewCommand, ShapesReview: true,
-			Help: "Show the model each finding again with its code, to confirm or drop.",
+			Help: "Have the model try to refute each finding, and correct its severity.",
 		},
 		{
 			Name: "codingStandardsFile", Label: "Coding standards file", Value: file(&r.StandardsFile),

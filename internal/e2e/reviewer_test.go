@@ -52,6 +52,7 @@ func confirmAll(prompt string) string {
 func (w *world) reviewerDoes(steps ...model.Step) {
 	w.model.On("<change>", steps...)
 	w.model.On("<candidate", model.Compute(func(turn model.Turn) model.Step { return model.Say(confirmAll(turn.Prompt)) }))
+	w.model.On("Look again.", model.Say(`{"findings":[]}`))
 	w.model.On("<summaries>", model.Say(`{"summary":"All parts in one."}`))
 }
 

@@ -16,6 +16,8 @@ type Finding struct {
 	// Place has no path when the finding belongs in the summary; File is then the model's word.
 	Place marker.Place
 	File  string
+	// Also holds the other places that have the same mistake.
+	Also []marker.Place
 	// EndOffset is one past the last UTF-16 unit of the last line.
 	EndOffset  int
 	Suggestion string

@@ -57,14 +57,21 @@ func (anthropic) ownFeatures(q query) feature {
 	return useCacheHint.when(len(q.tools) > 0 && q.may(useCacheHint))
 }
 
+func anthropicText(role, text string) anthropicMessage {
+	return anthropicMessage{role, []json.RawMessage{encode(anthropicBlock{Type: "text", Text: text})}}
+}
+
 func (p anthropic) send(ctx context.Context, q query) (reply, error) {
-	prompt := encode(anthropicBlock{Type: "text", Text: q.prompt})
+
 	body := anthropicRequest{
 		Model: p.model.Name, MaxTokens: q.maxTokens, System: q.system, Temperature: q.temperature,
-		Messages: []anthropicMessage{{"user", []json.RawMessage{prompt}}},
+		Messages: []anthropicMessage{anthropicText("user", q.prompt)},
 	}
 	for _, round := range q.rounds {
 		results := anthropicMessage{Role: "user"}
+		if round.followUp != "" {
+			results = anthropicText("user", round.followUp)
+		}
 		for _, call := range round.calls {
 			result := anthropicBlock{Type: "tool_result", ToolUseID: call.id, Content: call.result}
 			results.Content = append(results.Content, encode(result))

@@ -31,6 +31,8 @@ type reply struct {
 	// malformedCall is set where the provider could not read the model's tool call.
 	malformedCall bool
 	usage         *Usage
+	// followUp is the prompt that came after a reply without calls.
+	followUp string
 }
 
 type toolCall struct {
@@ -80,13 +82,28 @@ func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 		case called:
 			runTools(ctx, r.Tools, answer.calls)
 			state.rounds = append(state.rounds, answer)
-			state.mustAnswer = !mayContinue || len(state.rounds) >= r.MaxToolRounds
+			state.mustAnswer = !mayContinue || len(state.rounds) >= state.MaxToolRounds
 		case text == "" && strings.TrimSpace(answer.text) != "":
 			return "", c.named(fmt.Errorf("%w, as the model only thought; raise maxTokens", ErrCutOff))
-		default:
+		case !mayContinue || !state.followUp(answer, text):
 			return text, nil
 		}
 	}
+}
+
+// followUp adds an answer and the prompt that follows it to the conversation, once, if there is one.
+func (c *conversation) followUp(answer reply, text string) (goesOn bool) {
+	if c.FollowUp == nil {
+		return false
+	}
+	prompt := c.FollowUp(text)
+	if c.FollowUp = nil; prompt == "" {
+		return false
+	}
+	answer.text, answer.followUp = text, prompt
+	c.rounds = append(c.rounds, answer)
+	c.mustAnswer, c.MaxToolRounds = false, len(c.rounds)+1
+	return true
 }
 
 // named says which model an error is about.

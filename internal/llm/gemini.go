@@ -79,6 +79,9 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 	}
 	for _, round := range q.rounds {
 		results := geminiContent{Role: "user"}
+		if round.followUp != "" {
+			results = geminiText("user", round.followUp)
+		}
 		for _, call := range round.calls {
 			var part geminiPart
 			part.FunctionResponse.ID, part.FunctionResponse.Name = call.id, call.name

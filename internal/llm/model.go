@@ -26,6 +26,9 @@ type Request struct {
 	MaxToolRounds int
 	// OnUsage, if set, is called for every response. Once it returns false, the model must answer without more tools.
 	OnUsage func(Usage) (mayContinue bool)
+	// FollowUp, if set, gets the first answer, unless OnUsage has returned false. If it returns a further prompt, the
+	// conversation goes on with that and one more round of tools, and its answer is the result.
+	FollowUp func(answer string) string
 }
 
 // Schema keeps to what every provider takes: an object at the root, every property required,

@@ -126,7 +126,7 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 func promptBytes(q query) int {
 	size := len(q.system) + len(q.prompt) + len(encode(chatTools(q.tools)))
 	for _, round := range q.rounds {
-		size += len(round.verbatim[0])
+		size += len(round.followUp) + len(round.verbatim[0])
 		for _, call := range round.calls {
 			size += len(call.result)
 		}

@@ -113,6 +113,26 @@ func TestPlainAnswer(t *testing.T) {
 	})
 }
 
+func TestAFollowUpGoesOnInTheSameConversation(t *testing.T) {
+	eachProvider(t, func(t *testing.T, provider string) {
+		for rounds, calls := range map[int]int{0: 2, 2: 5} {
+			f, r := start(t, provider, curious), question(rounds)
+			var answers []string
+			r.FollowUp = func(answer string) string { answers = append(answers, answer); return "What is left?" }
+			f.answers(t, r)
+			assert.Equal(t, []string{verdict}, answers)
+			assert.Len(t, f.Calls(), calls, "a follow-up has one round of tools")
+			assert.Contains(t, f.last().Prompt, "The change <é>.")
+			assert.Contains(t, f.last().Prompt+f.last().Later, "What is left?")
+			assert.Empty(t, f.Rejected())
+
+			r.OnUsage = func(Usage) bool { return false }
+			f.answers(t, r)
+			assert.Len(t, answers, 1, "none follows once the tokens are spent")
+		}
+	})
+}
+
 func TestToolLoop(t *testing.T) {
 	eachProvider(t, func(t *testing.T, provider string) {
 		f, r := start(t, provider, curious), question(2)

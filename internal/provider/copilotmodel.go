@@ -58,10 +58,11 @@ func (m copilotModel) Complete(ctx context.Context, request llm.Request) (string
 	ctx, cancel := context.WithTimeoutCause(ctx, 20*time.Minute, tooLong)
 	defer cancel()
 	answer, err := conversation.Ask(ctx, request.System+"\nThe user's message follows.\n\n"+request.Prompt)
-	if request.OnUsage != nil {
-		request.OnUsage(llm.Usage{
-			Input: answer.InputTokens, Output: answer.OutputTokens, PremiumRequests: answer.PremiumRequests,
-		})
+	if mayContinue := reportUsage(request, answer); mayContinue && err == nil && request.FollowUp != nil {
+		if prompt := request.FollowUp(answer.Text); prompt != "" {
+			answer, err = conversation.Ask(ctx, prompt)
+			reportUsage(request, answer)
+		}
 	}
 	if failure, ok := errors.AsType[*copilot.Error](err); ok {
 		switch {
@@ -72,4 +73,10 @@ func (m copilotModel) Complete(ctx context.Context, request llm.Request) (string
 		}
 	}
 	return answer.Text, err
+}
+
+func reportUsage(request llm.Request, answer copilot.Answer) (mayContinue bool) {
+	return request.OnUsage == nil || request.OnUsage(llm.Usage{
+		Input: answer.InputTokens, Output: answer.OutputTokens, PremiumRequests: answer.PremiumRequests,
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"adoagent/internal/changeset"
 	"adoagent/internal/config"
 	"adoagent/internal/safetext"
 )
@@ -20,6 +21,7 @@ const (
 	maxNumbers          = 10_000
 	maxTitle            = 200
 	maxBody             = 20_000
+	maxAlso             = 20
 	maxSummary          = 4_000
 )
 
@@ -39,6 +41,8 @@ type claim struct {
 	// known is the number of the earlier finding that this repeats. saidNew is set if the model said there is none.
 	known   int
 	saidNew bool
+	// also are other places with the same mistake.
+	also []changeset.Citation
 }
 
 // answer is what the model said of one batch.

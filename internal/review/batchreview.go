@@ -2,7 +2,6 @@ package review
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -59,13 +58,45 @@ func (r batchReviewer) review(ctx context.Context, b batch) []batchResult {
 	request := r.tools.addTo(llm.Request{
 		System: r.system,
 		Prompt: r.intent + surroundings + safetext.Tagged("change", b.String()),
-		Schema: &llm.Schema{Name: "review", JSON: json.RawMessage(reviewSchema)},
+		Schema: reviewSchema(r.prompts.brief),
 	})
-	got, err := ask(ctx, r.client, request, parseAnswer)
+	got, err := r.askAndLookAgain(ctx, request)
 	if first, second := b.halves(); second != nil && r.client.shouldSplit(err) {
 		r.client.OnProgress(fmt.Sprintf("Splitting a request of %d file(s): %v", len(b), err))
 		return append(r.review(ctx, first), r.review(ctx, second)...)
 	}
 	r.client.recordResult(err)
 	return []batchResult{{b, got, earlier, err}}
+}
+
+// denseFindings is how many findings in a first answer make a second look worth its tokens.
+const denseFindings = 3
+
+// askAndLookAgain asks what is left after an answer with several findings. That goes on in the same conversation, so
+// that the provider's cache serves it. The first answer is whole without it, and stands if it fails.
+func (r batchReviewer) askAndLookAgain(ctx context.Context, request llm.Request) (answer, error) {
+	var first *answer
+	request.FollowUp = func(text string) string {
+		got, err := parseAnswer(text)
+		if err != nil || len(got.claims) < denseFindings {
+			return ""
+		}
+		first = &got
+		r.client.OnProgress(fmt.Sprintf("Looking again, after %d findings.", len(got.claims)))
+		return againPrompt
+	}
+	got, err := ask(ctx, r.client, request, func(text string) (answer, error) {
+		got, err := parseAnswer(text)
+		if err != nil && first != nil {
+			return answer{}, nil // To ask the whole question again would cost more than a second look is worth.
+		}
+		return got, err
+	})
+	if first == nil {
+		return got, err
+	} else if err != nil {
+		r.client.OnProgress(fmt.Sprintf("The second look failed, so the first answer stands: %v", err))
+	}
+	first.add(answer{claims: got.claims})
+	return *first, nil
 }

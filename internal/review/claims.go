@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"adoagent/internal/changeset"
 	"adoagent/internal/safetext"
 )
 
@@ -106,8 +107,21 @@ func readClaim(o object, h heading) claim {
 		title:    safetext.Line(cmp.Or(o.text("title", "issue"), body), maxTitle),
 		body:     safetext.Truncate(body, maxBody),
 		snippet:  o.text("snippet", "code", "linecontent"), suggestion: o.text("suggestion"),
-		known: known, saidNew: known == 0 && o["known"] != nil,
+		known: known, saidNew: known == 0 && o["known"] != nil, also: readPlaces(o["also"]),
 	}
+}
+
+// readPlaces passes over what is no list of places, since the finding stands without them.
+func readPlaces(raw json.RawMessage) (places []changeset.Citation) {
+	var entries []json.RawMessage
+	_ = json.Unmarshal(raw, &entries)
+	for _, entry := range entries[:min(len(entries), maxAlso)] {
+		if o, _ := readObject(entry); fileOf(o) != "" {
+			line := append(o.numbers("line"), 0)[0]
+			places = append(places, changeset.Citation{Path: fileOf(o), Line: line, Snippet: o.text("snippet")})
+		}
+	}
+	return places
 }
 
 // severityOf gives the rating as the model wrote it, which may be a number or an object.

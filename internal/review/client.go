@@ -38,7 +38,17 @@ func (c *client) complete(ctx context.Context, request llm.Request) (string, err
 		return "", err
 	}
 	defer c.release(estimate)
-	request.OnUsage = func(used llm.Usage) bool { return c.addUsage(used, estimate) }
+	var last llm.Usage
+	request.OnUsage = func(used llm.Usage) bool { last = used; return c.addUsage(used, estimate) }
+	if followUp := request.FollowUp; followUp != nil {
+		request.FollowUp = func(answer string) string {
+			// The next request holds the whole conversation, and must keep to maxInputTokens too.
+			if cmp.Or(last.Input, estimate)+(len(answer)+len(againPrompt))/bytesPerToken > c.Settings.MaxInputTokens {
+				return ""
+			}
+			return followUp(answer)
+		}
+	}
 	if c.OnPrompt != nil {
 		c.OnPrompt(request.System + "\n" + request.Prompt)
 	}

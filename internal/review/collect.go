@@ -50,11 +50,17 @@ func findingOf(ctx context.Context, change *changeset.Change, said claim) findin
 	at := change.Locate(ctx, changeset.Citation{
 		Path: said.file, Line: said.line, EndLine: said.endLine, Snippet: said.snippet, Suggestion: said.suggestion,
 	})
-	return finding.Finding{
+	f := finding.Finding{
 		Severity: said.severity, Title: said.title, Body: said.body, SaidNew: said.saidNew,
 		File: cmp.Or(at.Place.Path, said.file), Place: at.Place, EndOffset: at.EndOffset,
 		Suggestion: said.suggestion, Applicable: at.Applicable,
 	}
+	for _, cited := range said.also {
+		if place := change.Locate(ctx, cited).Place; place.Path != "" && place != f.Place && !slices.Contains(f.Also, place) {
+			f.Also = append(f.Also, place)
+		}
+	}
+	return f
 }
 
 // countFiles records which files the model read, and why it did not read the others in full.

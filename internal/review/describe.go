@@ -40,7 +40,8 @@ func (r Reviewer) Describe(
 	const leastRoom = 4_000
 	client := &client{Reviewer: r}
 	prompts := prompts{change: change, brief: brief, settings: r.Settings, budget: budgetOf(r.Settings)}
-	system := describePrompt + fmt.Sprintf("The description must have fewer than %d characters.\n", form.Room)
+	system := describePrompt + fmt.Sprintf("The description must have fewer than %d characters.\n", form.Room) +
+		inLanguage(r.Settings)
 	intent := prompts.intent()
 	if form.Template != "" {
 		intent += safetext.Tagged("template", safetext.Head(form.Template, prompts.budget.total/10))

@@ -59,7 +59,7 @@ func (r Reviewer) Reconsider(
 		tools.repository = change.Repository(r.Settings)
 	}
 	request := tools.addTo(llm.Request{
-		System: objectionPrompt + prompts.teamRules(),
+		System: objectionPrompt + prompts.teamRules() + inLanguage(r.Settings),
 		Prompt: prompts.intent() + prompts.objection(ctx, o),
 		Schema: &llm.Schema{Name: "response", JSON: json.RawMessage(objectionSchema)},
 	})

@@ -60,7 +60,7 @@ func (r Reviewer) ReviewEach(
 		}
 		questions = append(questions, fileQuestion{review, prompt})
 	}
-	c, system := &client{Reviewer: r}, perFilePrompt+focusSection(brief.Focus)
+	c, system := &client{Reviewer: r}, perFilePrompt+focusSection(brief.Focus)+inLanguage(r.Settings)
 	reviews := parallel.Map(concurrentRequests, questions, func(q fileQuestion) FileReview {
 		q.review.Text, q.review.Err = askForComment(ctx, c, llm.Request{System: system, Prompt: q.prompt})
 		return q.review

@@ -29,8 +29,12 @@ var (
 	mergePrompt string
 	//go:embed prompts/perfile.md
 	perFilePrompt string
-	//go:embed prompts/review.schema.json
-	reviewSchema string
+	//go:embed prompts/tools.md
+	toolsPrompt string
+	//go:embed prompts/known.md
+	knownPrompt string
+	//go:embed prompts/again.md
+	againPrompt string
 )
 
 // Brief is what the reviewer is told beside the change.
@@ -81,6 +85,15 @@ func focusSection(focus string) string {
 	return "\n" + focusPrompt + safetext.Tagged("focus", safetext.Head(focus, longest))
 }
 
+// inLanguage is empty where the team has chosen none.
+func inLanguage(settings config.Review) string {
+	if settings.Language == "" {
+		return ""
+	}
+	return "\nWrite all that people will read in this language: " + settings.Language +
+		". Code, JSON keys and the fixed values of fields stay as they are.\n"
+}
+
 // customRole is the user's own template without its placeholders. It is empty if the user has none.
 func (p prompts) customRole() string {
 	if p.settings.PromptTemplate == config.DefaultPromptTemplate {
@@ -95,7 +108,13 @@ func (p prompts) system() string {
 	if custom := p.customRole(); custom != "" {
 		role = custom + "\n"
 	}
-	prompt := role + p.teamRules() + focusSection(p.brief.Focus) + "\n" + contractPrompt
+	if p.settings.RepositoryContext {
+		role += toolsPrompt
+	}
+	prompt := role + p.teamRules() + focusSection(p.brief.Focus) + inLanguage(p.settings) + "\n" + contractPrompt
+	if len(p.brief.Known) > 0 {
+		prompt += knownPrompt
+	}
 	if len(p.brief.Criteria) > 0 {
 		prompt += criteriaPrompt
 	}

@@ -10,9 +10,6 @@ import (
 	"adoagent/internal/safetext"
 )
 
-const summarySchema = `{"type":"object","additionalProperties":false,"required":["summary"],` +
-	`"properties":{"summary":{"type":"string"}}}`
-
 // summarise asks the model to merge the batches' summaries into one. If that fails, they are given one after another.
 func summarise(ctx context.Context, c *client, room budget, batches []batchResult) string {
 	var summaries []string
@@ -26,9 +23,9 @@ func summarise(ctx context.Context, c *client, room budget, batches []batchResul
 		return joined
 	}
 	request := llm.Request{
-		System: mergePrompt,
+		System: mergePrompt + inLanguage(c.Settings),
 		Prompt: safetext.Tagged("summaries", safetext.Head(joined, room.total/2)),
-		Schema: &llm.Schema{Name: "summary", JSON: json.RawMessage(summarySchema)},
+		Schema: schemaOf("summary", field{"summary", textType}),
 	}
 	merged, err := ask(ctx, c, request, func(text string) (string, error) { return extract(text, readSummary) })
 	if err != nil {

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"adoagent/internal/changeset"
+	"adoagent/internal/config"
 	"adoagent/internal/diff"
 	"adoagent/internal/finding"
 	"adoagent/internal/llm"
@@ -17,13 +19,11 @@ import (
 )
 
 const (
-	evidenceLines  = 20
-	maxCandidates  = 40
-	verifiedSchema = `{"type":"object","additionalProperties":false,"required":["confirmed"],` +
-		`"properties":{"confirmed":{"type":"array","items":{"type":"integer"}}}}`
+	evidenceLines = 20
+	maxCandidates = 40
 )
 
-// verifier shows the model its findings again, each with its code, and asks which of them hold.
+// verifier shows the model its findings again, each with its code, and has it try to refute them.
 type verifier struct {
 	client         *client
 	tools          tools
@@ -60,6 +60,7 @@ func (v verifier) verify(ctx context.Context, findings []finding.Finding) ([]fin
 	v.client.OnProgress(fmt.Sprintf("Verifying %d finding(s).", len(findings)))
 	confirm := func(group []candidate) verified { return v.confirm(ctx, group) }
 	all := joinVerified(parallel.Map(concurrentRequests, v.groups(ctx, findings), confirm)...)
+	slices.SortStableFunc(all.kept, func(a, b finding.Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	return all.kept, all.err
 }
 
@@ -69,7 +70,8 @@ func (v verifier) groups(ctx context.Context, findings []finding.Finding) [][]ca
 	used := 0
 	for _, f := range findings {
 		text := fmt.Sprintf("%s:%d, %s: %s\n%s\n", oneLine(f.File), f.Place.Line, f.Severity, f.Title, f.Body)
-		text = safetext.Head(text+diff.Format(v.change.Code(ctx, f, evidenceLines)), v.room/2)
+		code := v.change.Code(ctx, f, evidenceLines)
+		text = safetext.Head(text+diff.Format(code)+v.citedCode(ctx, f, code), v.room/2)
 		last := len(groups) - 1
 		if last < 0 || len(groups[last]) == maxCandidates || used+len(text) >= v.room*9/10 {
 			groups, last, used = append(groups, nil), last+1, 0
@@ -82,9 +84,8 @@ func (v verifier) groups(ctx context.Context, findings []finding.Finding) [][]ca
 
 // confirm asks about one group, or about its halves if it is too large for the model.
 func (v verifier) confirm(ctx context.Context, group []candidate) verified {
-	confirmed, err := ask(ctx, v.client, v.request(group), func(text string) ([]int, error) {
-		lists, err := extractAll(text, func(raw json.RawMessage) ([]int, error) { return readConfirmed(raw, len(group)) })
-		return slices.Concat(lists...), err
+	checked, err := ask(ctx, v.client, v.request(group), func(text string) ([]verification, error) {
+		return extractAll(text, func(raw json.RawMessage) (verification, error) { return readVerification(raw, len(group)) })
 	})
 	if half := len(group) / 2; half > 0 && v.client.shouldSplit(err) {
 		return joinVerified(v.confirm(ctx, group[:half]), v.confirm(ctx, group[half:]))
@@ -92,7 +93,11 @@ func (v verifier) confirm(ctx context.Context, group []candidate) verified {
 	v.client.recordResult(err)
 	result := verified{err: err}
 	for i, c := range group {
-		if err != nil || slices.Contains(confirmed, i) {
+		confirms := func(said verification) bool { return slices.Contains(said.confirmed, i) }
+		if at := slices.IndexFunc(checked, confirms); err != nil || at >= 0 {
+			if err == nil {
+				c.finding.Severity = cmp.Or(checked[at].severities[i], c.finding.Severity)
+			}
 			result.kept = append(result.kept, c.finding)
 		}
 	}
@@ -107,7 +112,7 @@ func (v verifier) request(group []candidate) llm.Request {
 	return v.tools.addTo(llm.Request{
 		System: v.system,
 		Prompt: v.intent + candidates.String(),
-		Schema: &llm.Schema{Name: "verification", JSON: json.RawMessage(verifiedSchema)},
+		Schema: verificationSchema(),
 	})
 }
 
@@ -118,6 +123,30 @@ func joinVerified(results ...verified) verified {
 		kept, errs = append(kept, result.kept...), append(errs, result.err)
 	}
 	return verified{kept, parallel.Distinct(errs)}
+}
+
+// verification is what the model said of a group of candidates.
+type verification struct {
+	confirmed []int
+	// severities holds, by number, those that it gave in a word that we know.
+	severities map[int]config.Severity
+}
+
+func readVerification(raw json.RawMessage, candidates int) (v verification, err error) {
+	if v.confirmed, err = readConfirmed(raw, candidates); err != nil {
+		return v, err
+	}
+	o, _ := readObject(raw)
+	var checks []json.RawMessage
+	_ = json.Unmarshal(o["checks"], &checks) // Without them, the severities stay.
+	v.severities = map[int]config.Severity{}
+	for _, entry := range checks {
+		check, _ := readObject(entry)
+		if numbers := check.numbers("number"); len(numbers) == 1 {
+			v.severities[numbers[0]] = namedSeverity(severityOf(check))
+		}
+	}
+	return v, nil
 }
 
 // readConfirmed is strict, since a number that it failed to read would drop a finding.

@@ -84,6 +84,8 @@ func (e *exchange) text(role, text string) {
 		e.call.System += text
 	} else if role == "user" && e.call.Prompt == "" {
 		e.call.Prompt = text
+	} else if role == "user" {
+		e.call.Later += text
 	}
 }
 

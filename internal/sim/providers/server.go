@@ -27,6 +27,8 @@ type Call struct {
 	Path string
 	// Prompt is the first user turn.
 	System, Prompt string
+	// Later joins the user turns after that.
+	Later string
 	// Tools names those that the model can call now. ToolResults holds the results of all rounds.
 	Tools, ToolResults []string
 	Schema             json.RawMessage
