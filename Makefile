@@ -10,6 +10,17 @@ QUALITY ?= 11
 FULL ?=
 # Chooses which of the faults "make test" tries. Give an earlier run's seed to repeat that run.
 FAULT_SEED ?= $(shell git rev-parse --short=12 HEAD 2>/dev/null)
+# For "make eval" (docs/quality.md): the file of cases, where their repositories are, and the folder for the results.
+CASES ?=
+FROM ?=
+OUT ?= bin/eval-results
+# The flags of "adoagent review" that choose the reviewing model, and the judge. Without a judge, nothing is judged.
+MODEL ?=
+JUDGE ?=
+# The binary to measure, the ids of the only cases to run (with commas), and how many run at once.
+BINARY ?= bin/adoagent$(shell go env GOEXE)
+ONLY ?=
+JOBS ?= 2
 
 COPILOT_VERSION = $(shell sed -n 's/^const PinnedVersion = "\([^"]*\)".*/\1/p' internal/copilot/*.go)
 GOLANGCI_VERSION = 2.16.0
@@ -22,7 +33,7 @@ QUICK_VSIX = bin/quick.vsix
 WITH_COPILOT = PATH="$$PWD/.tools/copilot/node_modules/.bin:$$PATH" \
 	COPILOT_PKG_CACHE_HOME="$$PWD/.tools/copilot-cache" COPILOT_AUTO_UPDATE=false
 
-.PHONY: build demo test lint package quick-package bench copilot tfx golangci-lint
+.PHONY: build demo test lint package quick-package bench eval eval-tool copilot tfx golangci-lint
 
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags "-X main.version=$(VERSION)" \
@@ -60,6 +71,16 @@ bench: package copilot
 	$(WITH_COPILOT) ADOAGENT_VSIX="$$PWD/$(VSIX)" go test -timeout 30m -run '^$$' -bench . -benchtime 5x ./internal/e2e
 	$(WITH_COPILOT) ADOAGENT_ALL_FAULTS=1 go test -count=1 -timeout 90m -parallel 8 \
 		-run TestNoFaultChangesTheEndState ./internal/e2e
+
+EVAL_FLAGS = --cases "$(CASES)" --out "$(OUT)" --only "$(ONLY)" --jobs "$(JOBS)"
+
+# The reviews that succeeded are judged even if others failed.
+eval: build eval-tool
+	bin/eval review $(EVAL_FLAGS) --from "$(FROM)" --binary "$(BINARY)" -- $(MODEL) \
+		$(if $(JUDGE),|| [ $$? = 1 ] && bin/eval judge $(EVAL_FLAGS) -- $(JUDGE))
+
+eval-tool:
+	go build -o bin/eval$(shell go env GOEXE) ./internal/eval
 
 copilot:
 	$(if $(COPILOT_VERSION),,$(error internal/copilot has no line 'const PinnedVersion = "..."'))

@@ -16,7 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// floors lists the product's packages from the bottom up. Each may import only those before it.
+// floors lists the product's packages from the bottom up. Each may import only those before it. The
+// evaluation tool stands above the program, so it is never linked into it.
 func floors() []string {
 	return strings.Fields(`
 		config diff marker safetext parallel
@@ -28,7 +29,8 @@ func floors() []string {
 		stages
 		setup pilot
 		cli
-		cmd/adoagent`)
+		cmd/adoagent
+		eval`)
 }
 
 // imports maps each package of the module to what it imports, on any system and apart from its tests.

@@ -22,11 +22,14 @@ type reviewFlags struct {
 	inputFlags
 	base, pr, format, failOn string
 	post                     bool
+	intent                   prreview.Intent
 }
 
 func (f *reviewFlags) declare() {
 	f.StringVar(&f.base, "base", "",
 		"The `REF` to compare with. Empty takes the remote's default branch, else main or master.")
+	f.StringVar(&f.intent.Title, "title", "", "Tell the model what the work is for, as a pull request's title would.")
+	f.StringVar(&f.intent.Description, "description", "", "The same, for its description.")
 	f.StringVar(&f.pr, "pr", "", "Review the pull request at this `URL` instead.")
 	f.BoolVar(&f.post, "post", false, "Post the review on the pull request.")
 	f.StringVar(&f.format, "format", "text", "One of text, json, sarif.")
@@ -45,6 +48,8 @@ func (f *reviewFlags) check(settings config.Settings) error {
 		return fmt.Errorf("--fail-on %s would miss the findings that are held back: add --min-severity %[1]s", failOn)
 	case f.pr != "" && f.base != "":
 		return errors.New("a pull request has its own base: use --pr or --base")
+	case f.pr != "" && f.intent != prreview.Intent{}:
+		return errors.New("a pull request has its own title and description: leave out --title and --description")
 	case f.post && f.pr == "":
 		return errors.New("--post needs --pr")
 	}
@@ -54,6 +59,19 @@ func (f *reviewFlags) check(settings config.Settings) error {
 		}
 	}
 	return settings.ModelProblem()
+}
+
+// ReviewSettings reads a command line and its environment as adoagent review does. It passes over unknown flags,
+// which may be those of another release.
+func ReviewSettings(args []string, env proc.Env) (config.Settings, error) {
+	flags := &reviewFlags{inputFlags: newFlags("review", config.ReviewCommand)}
+	flags.declare()
+	flags.ParseErrorsAllowlist.UnknownFlags = true
+	if err := flags.Parse(args); err != nil {
+		return config.Settings{}, err
+	}
+	settings, err := flags.settings(env)
+	return settings, cmp.Or(err, settings.ModelProblem())
 }
 
 // reviewSubject is what the flags say to review: a checkout against its base, or a pull request.
@@ -97,7 +115,7 @@ func runReview(ctx context.Context, p Process, args []string) int {
 	if repo, err := openWithPAT(ctx, log, p, settings, subject.address); err != nil {
 		result.Err = err
 	} else if subject.checkout != nil {
-		result = prreview.Local(ctx, repo, subject.checkout, subject.base)
+		result = prreview.Local(ctx, repo, subject.checkout, subject.base, flags.intent)
 	} else {
 		result = reviewPullRequest(ctx, repo, subject.pullRequest, flags.post)
 	}

@@ -50,6 +50,8 @@ type Usage struct {
 	Input, Output int
 	// PremiumRequests is set only by GitHub Copilot.
 	PremiumRequests float64
+	// Requests counts the responses that a sum is of. A round of tools is one.
+	Requests int
 }
 
 // The failures that a caller can act on.

@@ -1,6 +1,7 @@
 package prreview
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -13,8 +14,11 @@ import (
 	"adoagent/internal/workspace"
 )
 
+// Intent says what local work is for, as a pull request would. Both parts may be empty.
+type Intent struct{ Title, Description string }
+
 // Local reviews a checkout's branch and uncommitted work, which is no pull request yet. It changes nothing there.
-func Local(ctx context.Context, repo workspace.Repository, checkout *git.Repo, base git.Base) Result {
+func Local(ctx context.Context, repo workspace.Repository, checkout *git.Repo, base git.Base, intent Intent) Result {
 	started, settings, in := time.Now(), repo.Settings.Review, new(inputs)
 	defer in.close()
 	repo.Log.Infof("Comparing the work tree with %s, from %.8s.", base.Name, base.MergeBase)
@@ -28,7 +32,8 @@ func Local(ctx context.Context, repo workspace.Repository, checkout *git.Repo, b
 	in.readRules(ctx, settings, "")
 	found := ask(ctx, repo, in, started, nil, func() review.Brief {
 		return review.Brief{
-			Title: "Work in progress, to be merged into " + base.Name, Standards: in.standards, Rules: in.rules,
+			Title:       cmp.Or(intent.Title, "Work in progress, to be merged into "+base.Name),
+			Description: intent.Description, Standards: in.standards, Rules: in.rules,
 		}
 	})
 	plan := finding.Reconcile(nil, found.Report, finding.Rules{MinSeverity: settings.MinSeverity})

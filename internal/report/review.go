@@ -17,6 +17,15 @@ type Review struct {
 	Findings  []Finding  `json:"findings"`
 	HeldBack  int        `json:"heldBack"`
 	Omissions []Omission `json:"omissions"`
+	Warnings  []string   `json:"warnings,omitempty"`
+	Usage     Usage      `json:"usage"`
+}
+
+// Usage is what a review asked of the model. Each round of tools is a request.
+type Usage struct {
+	InputTokens  int `json:"inputTokens"`
+	OutputTokens int `json:"outputTokens"`
+	Requests     int `json:"requests"`
 }
 
 // Finding is one of its findings.

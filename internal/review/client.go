@@ -87,6 +87,7 @@ func (c *client) addUsage(used llm.Usage, estimate int) (mayGoOn bool) {
 	defer c.mu.Unlock()
 	c.usage.Input += cmp.Or(used.Input, estimate)
 	c.usage.Output += used.Output
+	c.usage.Requests++
 	c.usage.PremiumRequests += used.PremiumRequests
 	// Another round of tools sends the prompt twice more, and one of those is already reserved.
 	return c.canAfford(used.Input)
