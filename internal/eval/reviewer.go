@@ -169,7 +169,8 @@ func (r reviewer) run(
 		args = append(args, "--title="+k.title, "--description="+safetext.Head(k.description, maxDescriptionBytes))
 	}
 	var stdout, stderr bytes.Buffer
-	runErr := proc.Run(ctx, proc.Command{Path: r.binary, Args: args, Dir: k.dir, Env: env, Stdout: &stdout, Stderr: &stderr})
+	command := proc.Command{Path: r.binary, Args: args, Dir: k.dir, Env: env, Stdout: &stdout, Stderr: &stderr}
+	runErr := proc.Run(ctx, command)
 	err = os.WriteFile(filepath.Join(dir, logFile), stderr.Bytes(), 0o600)
 	switch readErr := json.Unmarshal(stdout.Bytes(), &review); {
 	case readErr != nil:

@@ -63,7 +63,8 @@ func (w *world) path(name string) string { return filepath.Join(w.dir, filepath.
 
 func (w *world) git(args ...string) string {
 	repo := checkout{dir: w.path("mirrors/team/shop"), env: w.env}
-	out, err := repo.git(w.Context(), append([]string{"-c", "user.name=Test", "-c", "user.email=t@example.com"}, args...)...)
+	author := []string{"-c", "user.name=Test", "-c", "user.email=t@example.com"}
+	out, err := repo.git(w.Context(), append(author, args...)...)
 	require.NoError(w, err)
 	return strings.TrimSpace(out)
 }
@@ -102,7 +103,8 @@ func (w *world) model(keyVariable string) (*model.Server, []string) {
 	w.Cleanup(func() { _ = server.Close() })
 	w.env = w.env.With(keyVariable, server.Key)
 	return server, []string{
-		"--ai-provider", "openaicompatible", "--model-name", model.Name, "--openai-compatible-api-endpoint", server.URL + "/v1",
+		"--ai-provider", "openaicompatible", "--model-name", model.Name,
+		"--openai-compatible-api-endpoint", server.URL + "/v1",
 	}
 }
 
