@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"adoagent/internal/config"
 	"adoagent/internal/diff"
@@ -86,29 +84,4 @@ func (f *FileDiff) read(ctx context.Context, store *git.Store, change git.FileCh
 		f.Text, f.Notes = safetext.Head(f.Text, maxFileDiffBytes), append(f.Notes, "diff cut at 100 kB")
 	}
 	return nil
-}
-
-// FolderRules reads the AGENTS.md of each folder above these files, from the target. It leaves out the instruction
-// files at the top of the repository, which the Copilot CLI reads by itself.
-func (r Range) FolderRules(ctx context.Context, files []FileDiff, settings config.Review) (string, error) {
-	changed := make([]*File, len(files))
-	for i, file := range files {
-		changed[i] = &File{Path: file.Path}
-	}
-	paths := slices.DeleteFunc(rulePaths(changed), func(name string) bool {
-		return !strings.HasSuffix(name, "/AGENTS.md") || settings.Excludes(name)
-	})
-	if len(paths) == 0 {
-		return "", nil
-	}
-	entries, err := r.Store.Entries(ctx, r.Target, paths...)
-	var rules strings.Builder
-	for _, entry := range slices.DeleteFunc(entries, func(entry git.Entry) bool { return !isPlainFile(entry) }) {
-		if text, readErr := readDocument(ctx, r.Store, entry); readErr != nil {
-			err = errors.Join(err, fmt.Errorf("read %s: %w", entry.Path, readErr))
-		} else {
-			fmt.Fprintf(&rules, "From %s:\n%s\n\n", entry.Path, text)
-		}
-	}
-	return rules.String(), err
 }

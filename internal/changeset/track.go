@@ -26,6 +26,10 @@ func (c *Change) Track(ctx context.Context, records []finding.Record, history Hi
 		}
 		r.Place = t.completePlace(ctx, r.Record)
 		r.Now = t.position(ctx, r.Place)
+		for j, place := range r.Also {
+			r.AlsoNow[j] = t.position(ctx, place)
+		}
+		*r = r.WithStandingPlaceFirst()
 		if r.State() == finding.ResolvedByPerson && !r.Now.Changed {
 			r.Now.CameBack = t.cameBack(ctx, r.Record)
 		}

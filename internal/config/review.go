@@ -41,6 +41,8 @@ type Review struct {
 	Language                           string
 	StandardsFile, PromptTemplate      string
 	Instructions                       string
+	Language                           string
+	MaxThreads                         int
 	MinSeverity                        Severity
 	Verify                             bool
 	MaxFileLines                       int
@@ -90,6 +92,18 @@ func (r *Review) inputs() []Input {
 			Value:   choice((*string)(&r.MinSeverity), Severities()...),
 			Lenient: true, Flags: ReviewCommand, ShapesReview: true,
 			Help: "Milder findings are counted in the summary, and not posted.",
+		},
+		{
+			Name: "maxThreads", Label: "New threads for one push", Default: "15", Value: number(&r.MaxThreads, 1),
+			Flags: ReviewCommand, NeedsPost: true,
+			Help: "The gravest findings get threads, and the summary lists the rest. One that reaches `gateSeverity` or " +
+				"`autoFixSeverity` always gets a thread.",
+		},
+		{
+			Name: "language", Label: "Language of the review",
+			Value:    matching(&r.Language, `^[^\p{Cc}\p{Zl}\p{Zp}]{1,60}$`, "name a language, in one line of up to 60 characters"),
+			Optional: true, Flags: ReviewCommand, ShapesReview: true,
+			Help: "The language that the reviewer's model writes in, such as `German` or `pt-BR`.",
 		},
 		{
 			Name: "enableVerification", Label: "Verify findings", Default: "true", Value: boolean(&r.Verify),

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // changed lists the picked inputs that differ from their defaults, each with its value. So an input that a later
@@ -37,7 +38,8 @@ func (s Settings) StepShape() []string {
 }
 
 // ReviewShapeV1 is the settings as release 0.1.0 put them into a review's digest, so that the reviews that it stored
-// still hold. It must never change.
+// still hold. It must never change while the inputs that came later are at their defaults; with one of those set, it
+// fits no stored review.
 func (s Settings) ReviewShapeV1() string {
 	r := s.Review
 	shape, _ := json.Marshal(struct {
@@ -61,5 +63,11 @@ func (s Settings) ReviewShapeV1() string {
 		RepositoryContext: r.RepositoryContext, ChangesOnly: r.ChangesOnly, Inline: r.Inline,
 		Extensions: r.Extensions, ExclusionString: r.ExclusionString,
 	})
-	return string(shape)
+	cameLater := func(in Input) bool { return in.ShapesReview && !slices.Contains(strings.Fields(shapedV1), in.Name) }
+	return string(shape) + strings.Join(s.changed(cameLater), "\n")
 }
+
+// shapedV1 names the inputs that the digest of release 0.1.0 covers.
+const shapedV1 = `aiProvider modelName copilotModel reviewMode reviewerId promptTemplate customInstructions minSeverity
+	enableVerification maxFileSizeInLines maxInputTokens maxTokens temperature includePaths excludePaths
+	repositoryContext analyzeChangesOnly enableInlineComments allowedFileExtensions exclusionString`

@@ -34,6 +34,7 @@ func scenarios() []scenario {
 		{"agent", threeRequests}, {"review", firstReview}, {"rereview", reviewAfterAPush}, {"workItem", itemToMerge},
 		{"describe", emptyDescription}, {"withdrawal", objectionToAFinding}, {"outcome", addressedComments},
 		{"repair", buildToRepair}, {"conflict", conflictToResolve}, {"question", secondQuestion},
+		{"overflow", moreThanMaxThreads}, {"promotion", threadForAListedFinding}, {"remember", ruleToRemember},
 	}
 }
 

@@ -55,7 +55,7 @@ func TestAnyStepWithdrawsAFindingForTheReviewerThatWroteIt(t *testing.T) {
 	assert.Regexp(t, `(?s)100 times too large.*const rate = 20;.*<comment NEW>\n.*divides by 100`, turn.Prompt)
 	assert.NotContains(t, turn.Prompt, "stranger")
 	assert.Contains(t, joined(turn.Results), "app/total.js:1")
-	assert.Regexp(t, `(?s)withdrawn.*app/total.js:1.*You are right.*\d+ tokens in`, last(w.replies(id)))
+	assert.Regexp(t, `(?s)withdrawn.*app/total.js:1.*You are right.*AI: remember: .*\d+ tokens in`, last(w.replies(id)))
 	assert.Equal(t, "closed", w.thread(id).Status)
 	assert.NotContains(t, w.summary(), wrongRate().Title)
 	assert.Contains(t, w.summary(), "`app/limit.js:2`")

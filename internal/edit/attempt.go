@@ -44,10 +44,15 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		a.Timeout)
 	limited, cancel := context.WithTimeoutCause(ctx, a.Timeout, timeout)
 	defer cancel()
-	if a.request.MergesTarget {
+	switch {
+	case a.request.MergesTarget:
 		err = a.merge(limited, false)
-	} else if err = a.askModel(limited); err == nil && a.change.Status == wantsMerge {
-		err = a.mergeForModel(limited)
+	case a.request.Rule != "":
+		err = a.remember(limited)
+	default:
+		if err = a.askModel(limited); err == nil && a.change.Status == wantsMerge {
+			err = a.mergeForModel(limited)
+		}
 	}
 	if err != nil && limited.Err() != nil {
 		return context.Cause(limited)

@@ -30,6 +30,8 @@ type Request struct {
 	WithoutPullRequest bool
 	// MergesTarget makes the commit a merge of the pull request's target. The model is asked only if files conflict.
 	MergesTarget bool
+	// Rule, if set, is added to RulesFile, and no model is asked.
+	Rule string
 	// Doubtful lets the model answer that it was not addressed.
 	Doubtful bool
 	// Unasked work may change no pipeline, settings or rule file, and has only its own thread.

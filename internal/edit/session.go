@@ -29,6 +29,8 @@ type Session struct {
 	briefer *briefing.Briefer
 	editor  *Editor
 	branch  *Branch
+	// hasCopilot is set once the editor can ask a model.
+	hasCopilot bool
 }
 
 // NewSession takes over the checkout, whose pre-commands have run. The pull request is zero if there is none.
@@ -41,14 +43,24 @@ func Author(settings config.Agent) git.Author {
 	return git.Author{Name: settings.GitUserName, Email: settings.GitUserEmail}
 }
 
-// Open returns the branch, with the work tree on its tip.
+// Open returns the branch, with the work tree on its tip, and readies the Copilot CLI.
 func (s *Session) Open(ctx context.Context) (*Branch, error) {
+	if !s.hasCopilot {
+		s.briefer.Prefetch(ctx)
+		if err := s.findCopilot(ctx); err != nil {
+			return nil, SetupError{err}
+		}
+		s.hasCopilot = true
+	}
+	return s.OpenWithoutModel(ctx)
+}
+
+// OpenWithoutModel is Open for requests that need neither the Copilot CLI nor its sign-in.
+func (s *Session) OpenWithoutModel(ctx context.Context) (*Branch, error) {
 	if s.branch != nil {
 		return s.branch, nil
-	}
-	s.briefer.Prefetch(ctx)
-	if err := s.findCopilot(ctx); err != nil {
-		return nil, SetupError{err}
+	} else if s.editor == nil {
+		s.editor = s.newEditor()
 	}
 	defer s.repo.Log.Group("Git init")()
 	tree, err := s.checkout.Open(ctx, s.ref != "")
@@ -76,15 +88,22 @@ func (s *Session) findCopilot(ctx context.Context) error {
 	}
 	env := s.repo.Machine.WithoutCredentials(s.checkout.Env)
 	cli, err := models.CopilotCLI(ctx, env)
-	s.editor = &Editor{
-		CLI: cli, Timeout: settings.Agent.RequestTimeout, Secrets: log.Secrets, Brief: s.brief,
+	s.editor = s.newEditor()
+	s.editor.CLI = cli
+	s.editor.Options = func(ctx context.Context) (copilot.Options, error) { return models.CopilotOptions(ctx, env) }
+	return err
+}
+
+// newEditor has all but the Copilot CLI.
+func (s *Session) newEditor() *Editor {
+	settings, log, env := s.repo.Settings, s.repo.Log, s.repo.Machine.WithoutCredentials(s.checkout.Env)
+	return &Editor{
+		Timeout: settings.Agent.RequestTimeout, Secrets: log.Secrets, Brief: s.brief,
 		TempDir: s.repo.Machine.TempDir, StandardsFile: s.inCheckout(settings.Review.StandardsFile),
-		Options: func(ctx context.Context) (copilot.Options, error) { return models.CopilotOptions(ctx, env) },
 		Checks: Checks{
 			Commands: settings.Agent.VerifyCommands, Env: env, FixAttempts: settings.Agent.MaxFixAttempts, OnOutput: log.Print,
 		},
 	}
-	return err
 }
 
 // inCheckout is the path of a file as git has it, or empty.

@@ -28,7 +28,8 @@ type Finding struct {
 	SaidNew bool
 }
 
-// InSummary reports whether the finding has no file of the change for a thread to stand on.
+// InSummary reports whether the finding has no file of the change for a thread to stand on. See also
+// Record.HasThread.
 func (f Finding) InSummary() bool { return f.Place.Path == "" }
 
 // Key is the same for two findings with the same title at the same place.

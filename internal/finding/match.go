@@ -76,27 +76,49 @@ func likeness(f Finding, r Tracked, shown bool) float64 {
 	return rank + similar
 }
 
-// match pairs findings with records, each at most once and the surest first. It maps the index of a finding to
-// that of its record.
+// likenessAt is the best likeness of any of a finding's places to one place of a record. A dismissal is held only
+// against the finding's own place, so that it does not hide a new one.
+func likenessAt(f Finding, r Tracked, at spot, shown bool) (best float64) {
+	places := f.Places()
+	if r.dismisses() {
+		places = places[:1]
+	}
+	r.Place, r.Now = at.place, at.now
+	for _, f.Place = range places {
+		score := likeness(f, r, shown)
+		if score > 0 && len(r.Also) > 0 && samePlace(f.Place, at.present()) {
+			score += 0.01 // The model's word fits all places of a record alike.
+		}
+		best = max(best, score)
+	}
+	return best
+}
+
+// match pairs findings with the places of records, each at most once and the surest first. It maps the index of a
+// finding to that of its record.
 func match(findings []Finding, records []Tracked, shown []ID) map[int]int {
+	type target struct{ record, place int }
 	type pair struct {
-		finding, record int
-		score           float64
+		finding int
+		target
+		score float64
 	}
 	var pairs []pair
 	for j, record := range records {
 		wasShown := slices.Contains(shown, record.ID)
-		for i, finding := range findings {
-			if score := likeness(finding, record, wasShown); score > 0 {
-				pairs = append(pairs, pair{i, j, score})
+		for k, at := range record.spots() {
+			for i, finding := range findings {
+				if score := likenessAt(finding, record, at, wasShown); score > 0 {
+					pairs = append(pairs, pair{i, target{j, k}, score})
+				}
 			}
 		}
 	}
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })
-	matched, taken := map[int]int{}, map[int]bool{}
+	matched, taken := map[int]int{}, map[target]bool{}
 	for _, p := range pairs {
-		if _, found := matched[p.finding]; !found && !taken[p.record] {
-			matched[p.finding], taken[p.record] = p.record, true
+		if _, found := matched[p.finding]; !found && !taken[p.target] {
+			matched[p.finding], taken[p.target] = p.record, true
 		}
 	}
 	return matched

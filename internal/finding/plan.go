@@ -26,9 +26,13 @@ type Report struct {
 type Rules struct {
 	Iteration   int
 	MinSeverity config.Severity
+	// MaxThreads is how many threads one push may get, or zero for any number. A finding that reaches one of ThreadFrom
+	// gets one regardless.
+	MaxThreads int
+	ThreadFrom []config.Severity
 	// BornClosed is set when threads are created closed.
 	BornClosed bool
-	// Fresh is set for a complete review that someone asked for. It replaces the open findings in the summary.
+	// Fresh is set for a complete review that someone asked for. It replaces the open findings that have no place.
 	Fresh bool
 	// Focused is set for a review that was told to look at something in particular. It may have passed over the rest,
 	// so it lowers no severity, and closes only what it judged after the code had changed.
@@ -51,7 +55,7 @@ type Closure struct {
 
 // Plan is what a review changes in the threads.
 type Plan struct {
-	Create []Finding
+	Create []Record
 	// Update holds the records whose place, severity or words changed, and Reopen those that were closed.
 	Update []Repeat
 	Reopen []Record
@@ -65,20 +69,21 @@ type Plan struct {
 // Reconcile decides what to post.
 func Reconcile(records []Tracked, report Report, rules Rules) Plan {
 	var plan Plan
-	matched, reported := match(report.Findings, records, report.Shown), map[int]bool{}
-	for i, f := range report.Findings {
-		at, found := matched[i]
-		switch {
-		case !found:
-			plan.add(f, rules)
-		case records[at].InSummary() && !records[at].dismisses():
-			// An entry has no thread to keep, and its file may have come into the change.
-			plan.add(graverOf(f, records[at].Finding, rules), rules)
-		default:
-			plan.repeat(records[at], f, rules)
+	reported := map[int]bool{}
+	for _, m := range gather(report, records) {
+		if m.record < 0 {
+			plan.add(m.Finding, rules)
+			continue
 		}
-		if found {
-			reported[at] = true
+		reported[m.record] = true
+		switch was := records[m.record]; {
+		case was.HasThread() || was.dismisses():
+			plan.repeat(was, m.Finding, rules)
+		case was.Overflow:
+			plan.relist(was, m.Finding, rules)
+		default:
+			// An entry has no thread to keep, and its file may have come into the change.
+			plan.add(graverOf(m.Finding, was.Finding, rules), rules)
 		}
 	}
 	for i, r := range records {
@@ -87,6 +92,7 @@ func Reconcile(records []Tracked, report Report, rules Rules) Plan {
 		}
 	}
 	Sort(plan.After)
+	plan.openThreads(rules, report)
 	return plan
 }
 
@@ -112,13 +118,11 @@ func (p *Plan) add(f Finding, rules Rules) {
 		p.HeldBack++
 		return
 	}
-	record := Record{Finding: f, Iteration: rules.Iteration}
+	added := InPlace([]Record{{Finding: f, Iteration: rules.Iteration}})[0]
 	if !f.InSummary() {
-		p.Create = append(p.Create, f)
-		record.FirstKey, record.BornClosed = f.Key(), rules.BornClosed
-		record.Status = record.OpenStatus()
+		added.FirstKey, added.Overflow, added.mayOpen = f.Key(), true, true // openThreads decides.
 	}
-	p.After = append(p.After, InPlace([]Record{record})...)
+	p.After = append(p.After, added)
 }
 
 // OpenStatus is the status of the thread while its finding is open.
@@ -144,7 +148,11 @@ func (p *Plan) repeat(was Tracked, f Finding, rules Rules) {
 	now.Severity = graverOf(f, was.Finding, rules).Severity
 	// A stale fingerprint would pass for evidence of a fix in the next run.
 	moved := !f.InSummary() && (was.Adopted || was.Now.Changed || was.Now.Path != was.Place.Path)
-	if moved {
+	if !f.InSummary() && len(was.Also)+len(f.Also) > 0 {
+		if now, moved = now.reportedAt(f.Places()); moved {
+			now.Iteration = rules.Iteration
+		}
+	} else if moved {
 		now.Place, now.File, now.Iteration = f.Place, f.File, rules.Iteration
 		now.Now = Position{Path: f.Place.Path, Line: f.Place.Line}
 	}
@@ -178,7 +186,7 @@ func otherProblem(f Finding, r Record) *Finding {
 func (p *Plan) unreported(r Tracked, report Report, rules Rules) {
 	evidence, replacesEntries := evidenceOfFix(r, report, rules), rules.Fresh && !rules.Focused
 	switch {
-	case r.InSummary() && r.State() == Open && (evidence != "" || replacesEntries):
+	case !r.HasThread() && evidence != "", r.InSummary() && r.State() == Open && replacesEntries:
 		return
 	case evidence != "":
 		p.Close = append(p.Close, Closure{r.Record, evidence})
@@ -201,7 +209,7 @@ func evidenceOfFix(r Tracked, report Report, rules Rules) string {
 		return ""
 	case slices.Contains(report.Fixed, r.ID):
 		return "the reviewer found it fixed"
-	case r.Now.Absent && !report.Failed && !report.Unread[r.Now.Path]:
+	case r.isGone(report):
 		return "its code is no longer in the pull request, and it was not reported again"
 	}
 	return ""
@@ -212,6 +220,11 @@ func (p Plan) String() string {
 	var out strings.Builder
 	for _, f := range p.Create {
 		fmt.Fprintf(&out, "New: %s:%d, %s: %s\n", f.File, f.Place.Line, f.Severity, f.Title)
+	}
+	for _, r := range InState(p.After, Open) {
+		if !r.HasThread() {
+			fmt.Fprintf(&out, "In the summary: %s:%d, %s: %s\n", cmp.Or(r.Now.Path, r.File), r.Now.Line, r.Severity, r.Title)
+		}
 	}
 	for _, r := range p.Reopen {
 		fmt.Fprintf(&out, "Back: thread %d, %s\n", r.ID.Thread, r.Title)

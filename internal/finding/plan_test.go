@@ -141,7 +141,7 @@ func TestTheGatesVerdict(t *testing.T) {
 func TestAFocusOpensNoGateForWhatItPassedOver(t *testing.T) {
 	thread := posted(1, at(1, "high", "Wrong rate"), Active)
 	entry := Tracked{Record: Record{Finding: Finding{Severity: "high", Title: "No migration"}, ID: ID{Entry: 1}}}
-	changed := Tracked{thread.Record, Position{Path: "a.go", Changed: true, Absent: true}}
+	changed := Tracked{Record: thread.Record, Now: Position{Path: "a.go", Changed: true, Absent: true}}
 	saidFixed := Report{Fixed: []ID{thread.ID}}
 	for name, c := range map[string]struct {
 		record   Tracked

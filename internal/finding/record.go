@@ -49,6 +49,10 @@ type Record struct {
 	// Iteration is the push that Place is in. An adopted thread has only the time at which it was Posted.
 	Iteration int
 	Posted    time.Time
+	// Opened is the push whose review opened the thread, if that is known.
+	Opened int
+	// Overflow is set for a finding that has a place but no thread, since it came past maxThreads.
+	Overflow bool
 
 	Status Status
 	// BornClosed is set when we created the thread closed, so that closed is not a person's verdict.
@@ -117,13 +121,21 @@ type Position struct {
 type Tracked struct {
 	Record
 	Now Position
+	// AlsoNow holds the position of each place in Also.
+	AlsoNow []Position
+
+	// mayOpen is set while a plan is made, for a finding without a thread that this review has reported.
+	mayOpen bool
 }
 
 // InPlace takes every record's code to be where it was, for when the change has not been read.
 func InPlace(records []Record) []Tracked {
 	tracked := make([]Tracked, len(records))
 	for i, r := range records {
-		tracked[i] = Tracked{r, Position{Path: r.Place.Path, Line: r.Place.Line}}
+		tracked[i] = Tracked{Record: r, Now: unmoved(r.Place).now}
+		for _, place := range r.Also {
+			tracked[i].AlsoNow = append(tracked[i].AlsoNow, unmoved(place).now)
+		}
 	}
 	return tracked
 }

@@ -28,6 +28,10 @@ type Finding struct {
 	// Title is only in the comment's first line where release 0.1.0 wrote it.
 	Title string `json:"title,omitempty"`
 	Place Place  `json:"place"`
+	// Also holds the other places that have the same mistake.
+	Also []Place `json:"also,omitempty"`
+	// Opened is the iteration whose review opened the thread. Release 0.1.0 did not store it.
+	Opened int `json:"opened,omitempty"`
 	// BornClosed is set when we created the thread closed, so that closed is not a person's verdict.
 	BornClosed bool `json:"bornClosed,omitempty"`
 }
@@ -80,15 +84,8 @@ type Scope struct {
 	Active      bool     `json:"active,omitempty"`
 	Gate        string   `json:"gate"`
 	MinSeverity string   `json:"minSeverity"`
-}
-
-// Entry is a finding that stands in the summary, since it names no file of the change.
-type Entry struct {
-	Severity  string `json:"severity"`
-	Title     string `json:"title"`
-	Body      string `json:"body,omitempty"`
-	File      string `json:"file,omitempty"`
-	Dismissed bool   `json:"dismissed,omitempty"`
+	MaxThreads  int      `json:"maxThreads,omitempty"`
+	Language    string   `json:"language,omitempty"`
 }
 
 // Reviewed is a complete review.

@@ -208,6 +208,7 @@ func (in *inputs) withCode(ctx context.Context, records []finding.Tracked) (open
 	for _, r := range finding.InState(records, finding.Open) {
 		f := Finding{Finding: r.Finding}
 		f.File, f.Place.Path, f.Place.Line = cmp.Or(r.Now.Path, r.File), r.Now.Path, r.Now.Line
+		f.Also = r.PresentPlaces()[1:]
 		if in.change != nil {
 			f.Code = in.change.Code(context.WithoutCancel(ctx), f.Finding, around)
 		}

@@ -62,6 +62,9 @@ func Reconsider(
 	return response, err
 }
 
+// offerToRemember has the command in a code span, where it asks for nothing.
+const offerToRemember = "If reviews should know this from now on, reply with `AI: remember: …` and the rule."
+
 // respond posts the model's words for a withdrawal only if it takes place.
 func respond(said review.Response, reopened bool) Response {
 	response, cited := Response{Usage: said.Usage}, said.Evidence
@@ -75,8 +78,8 @@ func respond(said review.Response, reopened bool) Response {
 	default:
 		place := safetext.Code(fmt.Sprintf("%s:%d", cited.Path, cited.Line))
 		response.Withdraws = cited.Evidence
-		response.Reply = fmt.Sprintf("**This finding is withdrawn**, because of %s:\n\n%s\n\n%s",
-			place, safetext.Block("", cited.Quote), said.Reply)
+		response.Reply = fmt.Sprintf("**This finding is withdrawn**, because of %s:\n\n%s\n\n%s\n\n%s",
+			place, safetext.Block("", cited.Quote), said.Reply, offerToRemember)
 	}
 	return response
 }

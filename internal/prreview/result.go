@@ -88,6 +88,13 @@ func (r Result) Printout(log *host.Host) report.Review {
 		if printed.Line > 0 {
 			printed.EndLine = printed.Line + max(1, f.Place.Lines) - 1
 		}
+		for _, place := range f.Also {
+			other := report.Place{File: clean(place.Path), Line: place.Line, Removed: place.Left}
+			if place.Line > 0 {
+				other.EndLine = place.Line + max(1, place.Lines) - 1
+			}
+			printed.Also = append(printed.Also, other)
+		}
 		out.Findings = append(out.Findings, printed)
 	}
 	for _, omission := range r.Omissions {

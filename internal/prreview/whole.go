@@ -89,7 +89,7 @@ func (r pullReview) brief(ctx context.Context, in *inputs, records []finding.Tra
 	brief.Earlier, brief.Focus = in.earlier, r.options.Focus
 	for _, record := range records {
 		known := review.Known{Tracked: record}
-		if !record.InSummary() {
+		if record.HasThread() {
 			known.Replies = r.heard(ctx, threads.Find(record.ID.Thread).Replies())
 		}
 		brief.Known = append(brief.Known, known)

@@ -38,22 +38,21 @@ func (p Publisher) apply(ctx context.Context, threads Threads, plan finding.Plan
 	return created, err
 }
 
-// stamp adds a finding's marker, whose encoding would hide a secret from any later masking.
+// stamp adds a finding's marker.
 func (p Publisher) stamp(text string, r finding.Record) string {
-	r.Place.Quote = p.Secrets.Clean(r.Place.Quote)
+	f := p.markdown().withoutSecrets(r.Finding)
 	return marker.Marker{Finding: &marker.Finding{
-		Reviewer: p.Reviewer.ID, ID: r.FirstKey, Iteration: r.Iteration, Severity: string(r.Severity),
-		Title: p.Secrets.Clean(r.Title), Place: r.Place, BornClosed: r.BornClosed,
+		Reviewer: p.Reviewer.ID, ID: r.FirstKey, Iteration: r.Iteration, Opened: r.Opened, Severity: string(f.Severity),
+		Title: f.Title, Place: f.Place, Also: f.Also, BornClosed: r.BornClosed,
 	}}.Stamp(text)
 }
 
-func (p Publisher) create(ctx context.Context, f finding.Finding, at Revision) (azdo.Thread, error) {
-	record := finding.Record{Finding: f, FirstKey: f.Key(), Iteration: at.ID, BornClosed: !p.Reviewer.Settings.Active}
-	place := f.Place
+func (p Publisher) create(ctx context.Context, r finding.Record, at Revision) (azdo.Thread, error) {
+	place := r.Place
 	return p.Client.CreateThread(ctx, p.PullRequest, azdo.NewThread{
-		Text: p.stamp(p.markdown().finding(f), record), Status: p.newStatus(),
+		Text: p.stamp(p.markdown().finding(r.Finding), r), Status: p.newStatus(),
 		Anchor:    azdo.Anchor{Path: place.Path, Line: place.Line, EndLine: place.Line + place.Lines - 1, Left: place.Left},
-		EndOffset: f.EndOffset, Iteration: at.ID, TrackingID: at.TrackingIDs[place.Path],
+		EndOffset: r.EndOffset, Iteration: at.ID, TrackingID: at.TrackingIDs[place.Path],
 	})
 }
 
@@ -65,7 +64,7 @@ func (p Publisher) update(ctx context.Context, thread Thread, again finding.Repe
 		return err
 	}
 	md := p.markdown()
-	text := paragraphs(md.headline(again.Record.Finding), again.Record.Body)
+	text := paragraphs(md.headline(again.Record.Finding), md.allPlaces(again.Record.Finding), again.Record.Body)
 	if also := again.Also; also != nil && len(text) < room {
 		body := safetext.Truncate(p.Secrets.Clean(also.Body), 2_000)
 		text = paragraphs(text, "**Also reported here: "+md.cell(also.Title)+"**", md.prose(body))

@@ -15,7 +15,7 @@ func (p Posted) copies() (copies []post) {
 		isOriginal := func(older finding.Record) bool {
 			return older.Iteration == r.Iteration && older.FirstKey == r.FirstKey
 		}
-		if r.FirstKey != "" && slices.ContainsFunc(p.Records[:i], isOriginal) {
+		if r.HasThread() && r.FirstKey != "" && slices.ContainsFunc(p.Records[:i], isOriginal) {
 			thread := p.Threads.Find(r.ID.Thread)
 			copies = append(copies, post{thread, thread.Read[0]})
 		}
@@ -33,7 +33,7 @@ func simultaneous(before, after Posted, created []int) (own, others []finding.Re
 	for _, r := range after.Records {
 		if slices.Contains(created, r.ID.Thread) {
 			own = append(own, r)
-		} else if !r.InSummary() && before.Threads.Find(r.ID.Thread).ID == 0 {
+		} else if r.HasThread() && before.Threads.Find(r.ID.Thread).ID == 0 {
 			others = append(others, r)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"adoagent/internal/config"
 	"adoagent/internal/finding"
+	"adoagent/internal/marker"
 	"adoagent/internal/review"
 	"adoagent/internal/safetext"
 )
@@ -16,6 +17,7 @@ import (
 const (
 	omissionsRoom = 25_000
 	findingsRoom  = 12_000
+	overflowRoom  = 25_000
 	maxSuggestion = 20_000
 )
 
@@ -43,7 +45,7 @@ func (md markdown) headline(f finding.Finding) string {
 }
 
 func (md markdown) finding(f finding.Finding) string {
-	text := md.headline(f) + "\n\n" + md.prose(f.Body)
+	text := paragraphs(md.headline(f), md.allPlaces(f), md.prose(f.Body))
 	if f.Suggestion != "" && len(f.Suggestion) <= maxSuggestion {
 		suggestion := strings.TrimSuffix(strings.ReplaceAll(f.Suggestion, "\r\n", "\n"), "\n")
 		// A click applies the block as it is posted, so cleaning must have changed nothing in it.
@@ -56,22 +58,71 @@ func (md markdown) finding(f finding.Finding) string {
 	return strings.TrimSpace(text)
 }
 
+// placesLabel starts the line that lists the places of a finding that has several.
+const placesLabel = "The same mistake is in: "
+
+func (md markdown) places(places []marker.Place) string {
+	names := make([]string, len(places))
+	for i, place := range places {
+		name := place.Path
+		if place.Line > 0 {
+			name += fmt.Sprintf(":%d", place.Line)
+		}
+		if names[i] = md.code(name); place.Left {
+			names[i] += " (removed)"
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func (md markdown) allPlaces(f finding.Finding) string {
+	if len(f.Also) == 0 {
+		return ""
+	}
+	return placesLabel + md.places(f.Places())
+}
+
+func withThreads(records []finding.Tracked) []finding.Tracked {
+	return slices.DeleteFunc(slices.Clone(records), func(r finding.Tracked) bool { return !r.HasThread() })
+}
+
 // openFindings lists those with a thread in a table, and gives the others in full.
 func (md markdown) openFindings(open []finding.Tracked) string {
-	var inThreads []finding.Tracked
 	var entries []string
+	var overflow []finding.Tracked
 	for _, r := range open {
-		if !r.InSummary() {
-			inThreads = append(inThreads, r)
-			continue
+		if r.Overflow {
+			overflow = append(overflow, r)
+		} else if r.InSummary() {
+			entry := md.headline(r.Finding)
+			if r.File != "" {
+				entry += " (" + md.code(r.File) + ")"
+			}
+			entries = append(entries, paragraphs(entry, md.prose(md.short(r.Body, 2_000))))
 		}
-		entry := md.headline(r.Finding)
-		if r.File != "" {
-			entry += " (" + md.code(r.File) + ")"
-		}
-		entries = append(entries, paragraphs(entry, md.prose(md.short(r.Body, 2_000))))
 	}
-	return paragraphs(md.table("Open finding", inThreads), bounded(entries, "\n\n", findingsRoom))
+	table := md.table("Open finding", withThreads(open))
+	return paragraphs(table, bounded(entries, "\n\n", findingsRoom), md.overflow(overflow))
+}
+
+// overflow names every finding past maxThreads, and explains as many as there is room for, the gravest first.
+func (md markdown) overflow(records []finding.Tracked) string {
+	if len(records) == 0 {
+		return ""
+	}
+	entries, room := make([]string, len(records)), overflowRoom
+	for i, r := range records {
+		entries[i] = md.headline(r.Finding) + " (" + md.places(r.PresentPlaces()) + ")"
+		room -= len(entries[i]) + len("\n\n")
+	}
+	for i, r := range records {
+		explained := paragraphs(entries[i], md.prose(md.short(r.Body, 2_000)))
+		if more := len(explained) - len(entries[i]); more <= room {
+			entries[i], room = explained, room-more
+		}
+	}
+	const heading = "These findings are open too. They came past `maxThreads`, and have no thread:"
+	return paragraphs(heading, bounded(entries, "\n\n", overflowRoom))
 }
 
 func (md markdown) table(heading string, records []finding.Tracked) string {
@@ -85,6 +136,9 @@ func (md markdown) table(heading string, records []finding.Tracked) string {
 			place += fmt.Sprintf(":%d", r.Now.Line)
 		}
 		where := strings.ReplaceAll(md.code(place), "|", `\|`)
+		if others := len(r.PresentPlaces()) - 1; others > 0 {
+			where += fmt.Sprintf(" and %d more", others)
+		}
 		rows[i] = fmt.Sprintf("| %s | %s | %s |", label(r.Severity), md.cell(r.Title), where)
 	}
 	return "| Severity | " + heading + " | Where |\n|---|---|---|\n" + bounded(rows, "\n", findingsRoom)

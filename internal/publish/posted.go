@@ -47,7 +47,8 @@ func (t Threads) By(r Reviewer) Posted {
 		}
 	}
 	slices.SortStableFunc(p.statics, func(a, b post) int { return a.thread.ID - b.thread.ID })
-	p.Records = append(p.Records, entryRecords(p.Summary.Entries, p.summary.thread.Status)...)
+	allDismissed := statusOf(p.summary.thread.Status) == finding.WontFix
+	p.Records = finding.WithEntries(p.Records, p.Summary.Entries, allDismissed)
 	return p
 }
 

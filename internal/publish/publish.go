@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"adoagent/internal/config"
 	"adoagent/internal/finding"
 	"adoagent/internal/parallel"
 	"adoagent/internal/review"
@@ -48,7 +49,9 @@ func (p Publisher) plan(posted Posted, r Review) finding.Plan {
 	settings := p.Reviewer.Settings
 	return finding.Reconcile(r.Track(posted.Records), r.Report, finding.Rules{
 		Iteration: r.Revision.ID, MinSeverity: settings.MinSeverity, BornClosed: !settings.Active,
-		Fresh: r.Fresh && r.Err == nil, Focused: r.Focused,
+		Fresh: r.Fresh && r.Err == nil, Focused: r.Focused, MaxThreads: settings.MaxThreads,
+		// An automatic fix is asked for and answered in the finding's thread.
+		ThreadFrom: []config.Severity{settings.GateSeverity, settings.AutoFixSeverity},
 	})
 }
 

@@ -26,13 +26,17 @@ func (t Thread) record(stored marker.Finding) finding.Record {
 			stored.Title, stored.Severity = match[2], cmp.Or(stored.Severity, strings.ToLower(match[1]))
 		}
 	}
+	if body = strings.TrimSpace(body); len(stored.Also) > 0 && strings.HasPrefix(body, placesLabel) {
+		_, body, _ = strings.Cut(body, "\n") // That line is written anew with each update.
+	}
 	verdict, said := t.verdict()
 	return finding.Record{
 		Finding: finding.Finding{
 			Severity: config.Severity(stored.Severity), Title: stored.Title, Body: strings.TrimSpace(body),
-			Place: stored.Place, File: stored.Place.Path,
+			Place: stored.Place, Also: stored.Also, File: stored.Place.Path,
 		},
 		ID: finding.ID{Thread: t.ID}, FirstKey: stored.ID, Iteration: stored.Iteration, Posted: t.Read[0].Published,
+		Opened: stored.Opened,
 		Status: statusOf(t.Status), BornClosed: stored.BornClosed, Adopted: t.original != "", Verdict: verdict,
 		AgentPushed: slices.ContainsFunc(t.Read, func(c trust.Comment) bool {
 			return c.ID > said.ID && c.Marker != nil && c.Marker.Reply != nil && c.Marker.Reply.Commit != ""
@@ -74,19 +78,4 @@ func statusOf(status azdo.ThreadStatus) finding.Status {
 		return finding.WontFix
 	}
 	return finding.Resolved
-}
-
-// entryRecords reads the findings that stand in a summary. Won't Fix or By Design on its thread dismisses them.
-func entryRecords(entries []marker.Entry, status azdo.ThreadStatus) []finding.Record {
-	records := make([]finding.Record, len(entries))
-	for i, e := range entries {
-		records[i].Finding = finding.Finding{
-			Severity: config.Severity(e.Severity), Title: e.Title, Body: e.Body, File: e.File,
-		}
-		records[i].ID.Entry = i + 1
-		if e.Dismissed || statusOf(status) == finding.WontFix {
-			records[i].Status = finding.WontFix
-		}
-	}
-	return records
 }

@@ -97,6 +97,7 @@ func within(s config.Review, scope marker.Scope) config.Review {
 	s.Include, s.Exclude = scope.Include, slices.Concat(s.Exclude, scope.Exclude)
 	s.RepositoryContext = s.RepositoryContext && scope.Context
 	s.GateSeverity, s.MinSeverity = config.Severity(scope.Gate), config.Severity(scope.MinSeverity)
+	s.MaxThreads, s.Language = cmp.Or(scope.MaxThreads, s.MaxThreads), cmp.Or(scope.Language, s.Language)
 	return s
 }
 
@@ -105,5 +106,6 @@ func (r Reviewer) scope() marker.Scope {
 	return marker.Scope{
 		Name: s.ReviewerID, Include: s.Include, Exclude: slices.Compact(slices.Sorted(slices.Values(s.Exclude))),
 		Context: s.RepositoryContext, Active: s.Active, Gate: string(s.GateSeverity), MinSeverity: string(s.MinSeverity),
+		MaxThreads: s.MaxThreads, Language: s.Language,
 	}
 }

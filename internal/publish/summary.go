@@ -20,8 +20,6 @@ const (
 	commandsLine = "Commands: `AI: review`, `AI: describe`, `AI: help`."
 	// MaxLimited is how many cut files a marker lists. With more, the next review is a full one.
 	MaxLimited = 100
-	// maxEntries is how many open findings without a thread, and how many dismissed ones, a marker has room for.
-	maxEntries = 10
 	// lastGoodRule parts a notice from the summary below it. Foreign text cannot hold its tag.
 	lastGoodRule = "\n\n<hr>\n\nThe last complete review:\n\n"
 )
@@ -31,7 +29,7 @@ func (p Publisher) renderSummary(posted Posted, r Review, plan finding.Plan) (st
 	md, open := p.markdown(), finding.InState(plan.After, finding.Open)
 	summary := marker.Summary{
 		Reviewer: p.Reviewer.ID, Step: p.Reviewer.Step, Scope: p.Reviewer.scope(),
-		Iteration: max(r.Revision.ID, posted.Summary.Iteration), Entries: md.entries(plan.After),
+		Iteration: max(r.Revision.ID, posted.Summary.Iteration), Entries: md.entries(plan.After, r.Err != nil),
 		Listed: listing(plan.After), Clear: len(open) == 0 && r.Err == nil,
 	}
 	var notes []string
@@ -80,21 +78,6 @@ func (md markdown) lastGood(posted Posted) string {
 		return lastGoodRule + text // The original task wrote it.
 	}
 	return ""
-}
-
-// entries stores the gravest of the findings that have no thread.
-func (md markdown) entries(records []finding.Tracked) (entries []marker.Entry) {
-	records = slices.DeleteFunc(slices.Clone(records), func(r finding.Tracked) bool { return !r.InSummary() })
-	for _, state := range []finding.State{finding.Open, finding.Dismissed} {
-		inState := finding.InState(records, state)
-		for _, r := range inState[:min(len(inState), maxEntries)] {
-			entries = append(entries, marker.Entry{
-				Severity: string(r.Severity), Title: md.short(r.Title, 200), Body: md.short(r.Body, 400),
-				File: md.short(r.File, 200), Dismissed: state == finding.Dismissed,
-			})
-		}
-	}
-	return entries
 }
 
 // reviewed stores what the next review needs to go on from this one.

@@ -43,7 +43,7 @@ func (t Threads) Keepers(thread int, settings config.Review) []Reviewer {
 func (p Publisher) StrikeFromSummary(ctx context.Context, posted Posted, records []finding.Tracked, thread int) error {
 	summary, open := posted.Summary, finding.InState(records, finding.Open)
 	finding.Sort(open)
-	table := p.markdown().table("Open finding", slices.DeleteFunc(slices.Clone(open), finding.Tracked.InSummary))
+	table := p.markdown().table("Open finding", withThreads(open))
 	summary.Clear = len(open) == 0 && !summary.Notice
 	if summary.Clear {
 		table = noFindings

@@ -40,9 +40,28 @@ type Finding struct {
 	Removed    bool   `json:"removed,omitempty"`
 	Code       string `json:"code,omitempty"`
 	Suggestion string `json:"suggestion,omitempty"`
+	// Also holds the other places that have the same mistake.
+	Also []Place `json:"also,omitempty"`
 	// Placed is set when File is a file of the change, and not just the model's word.
 	Placed bool `json:"-"`
 }
+
+// Place is some lines of a changed file, or without a line all of it.
+type Place struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	EndLine int    `json:"endLine,omitempty"`
+	Removed bool   `json:"removed,omitempty"`
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprint(p.File, ":", p.Line)
+}
+
+func (f Finding) place() Place { return Place{f.File, f.Line, f.EndLine, f.Removed} }
 
 // Omission is a file that the model did not see in full.
 type Omission struct {
@@ -76,13 +95,14 @@ func (r Review) text() string {
 		}
 	}
 	for _, f := range r.Findings {
-		where := f.File
-		if f.Line > 0 {
-			where += fmt.Sprint(":", f.Line)
-		}
-		paragraph("", strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", where, f.Severity, f.Title), ": "))
+		paragraph("", strings.TrimPrefix(fmt.Sprintf("%s: %s: %s", f.place(), f.Severity, f.Title), ": "))
 		paragraph("    ", f.Code)
 		paragraph("  ", f.Body)
+		var also strings.Builder
+		for _, place := range f.Also {
+			fmt.Fprintf(&also, "Also in %s\n", place)
+		}
+		paragraph("  ", also.String())
 		if f.Suggestion != "" {
 			out.WriteString("  Suggestion:\n")
 			paragraph("    ", f.Suggestion)

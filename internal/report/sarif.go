@@ -69,6 +69,14 @@ func sarifMessage(text string) sarifText {
 	return sarifText{strings.ReplaceAll(strings.TrimSpace(text), "](", `\](`)}
 }
 
+func (p Place) sarif() (at sarifLocation) {
+	at.Physical.Artifact.URI = (&url.URL{Path: p.File}).String()
+	if !p.Removed { // The file no longer has those lines.
+		at.Physical.Region = sarifRegion{p.Line, p.EndLine}
+	}
+	return at
+}
+
 func (r Review) sarif(version string) sarifLog {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver = sarifDriver{Name: "adoagent", Version: version}
@@ -84,12 +92,10 @@ func (r Review) sarif(version string) sarifLog {
 			result.Level = "warning"
 		}
 		if f.Placed {
-			var at sarifLocation
-			at.Physical.Artifact.URI = (&url.URL{Path: f.File}).String()
-			if !f.Removed { // The file no longer has those lines.
-				at.Physical.Region = sarifRegion{f.Line, f.EndLine}
-			}
-			result.Locations = []sarifLocation{at}
+			result.Locations = []sarifLocation{f.place().sarif()}
+		}
+		for _, place := range f.Also {
+			result.Locations = append(result.Locations, place.sarif())
 		}
 		run.Results = append(run.Results, result)
 	}

@@ -60,7 +60,7 @@ func untriedFindings(review prreview.Result, threshold config.Severity) (request
 	}
 	for _, record := range review.After.Records {
 		thread := review.After.Threads.Find(record.ID.Thread)
-		if record.InSummary() || record.Adopted || !record.Severity.Reaches(threshold) ||
+		if !record.HasThread() || record.Adopted || !record.Severity.Reaches(threshold) ||
 			slices.ContainsFunc(thread.Read, isRequestOrReply) {
 			continue
 		}

@@ -31,7 +31,7 @@ func handleHelp(_ context.Context, r *Runner, _ Request) (Result, error) {
 func (t Threads) canServe(kind Kind) bool {
 	switch settings := t.Repo.Settings; {
 	case kind.Edits:
-		return !t.CannotEdit && !t.PullRequest.FromFork && settings.SignInProblem() == nil
+		return !t.CannotEdit && !t.PullRequest.FromFork && (kind.WithoutModel || settings.SignInProblem() == nil)
 	case kind.NeedsReviewer:
 		return cmp.Or(settings.Review.Problem, settings.ModelProblem()) == nil
 	}

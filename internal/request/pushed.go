@@ -14,7 +14,11 @@ const maxCommitsInPush = 200
 
 // alreadyPushed finds the commit of a run that died before its reply.
 func (r *Runner) alreadyPushed(ctx context.Context, request Request) (_ edit.Change, found bool, err error) {
-	branch, err := r.Session.Open(ctx)
+	open := r.Session.Open
+	if request.Kind.WithoutModel {
+		open = r.Session.OpenWithoutModel
+	}
+	branch, err := open(ctx)
 	if err != nil {
 		return edit.Change{}, false, err
 	}

@@ -21,12 +21,16 @@ type Kind struct {
 	NeedsReviewer bool
 	// Edits is set where the handler may change the branch. It then needs the checkout and the Copilot CLI.
 	Edits bool
+	// WithoutModel is set for an edit that needs only the checkout.
+	WithoutModel bool
 	// Handle carries the request out. Its error is for a try that could not begin, which counts as no attempt.
 	Handle func(context.Context, *Runner, Request) (Result, error)
 }
 
 // commands are the kinds that a request's words select. A new command is a file with its Kind, and its place here.
-func commands() []Kind { return []Kind{reviewKind(), describeKind(), conflictsKind(), helpKind()} }
+func commands() []Kind {
+	return []Kind{reviewKind(), describeKind(), conflictsKind(), rememberKind(), helpKind()}
+}
 
 // kindOf gives the first command that matches. Any other request is for the editing model.
 func kindOf(text string) Kind {

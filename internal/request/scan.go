@@ -61,6 +61,12 @@ func (s Scan) Waiting() (waiting []briefing.Request) {
 	return waiting
 }
 
+// NeedsCopilot reports whether one of those is for the editing model.
+func (s Scan) NeedsCopilot() bool {
+	isForModel := func(r Request) bool { return r.Refusal == nil && r.Kind.Edits && !r.Kind.WithoutModel }
+	return slices.ContainsFunc(s.Requests, isForModel)
+}
+
 func (t Threads) ref(thread azdo.Thread) azdo.ThreadRef {
 	return azdo.ThreadRef{PullRequest: t.PullRequest.ID, Thread: thread.ID}
 }

@@ -33,11 +33,15 @@ func preCommandsFailed(
 
 // copilotCLIAndGitInit opens the session if it is known to be needed, so that a fault there fails the run at once.
 func copilotCLIAndGitInit(ctx context.Context, w work, session *edit.Session) error {
-	if w.noPrompt == "" || w.scan.HasEdits() {
+	if w.noPrompt == "" || w.scan.NeedsCopilot() {
 		_, err := session.Open(ctx)
 		return err
 	}
 	w.repo.Log.Skip("Copilot CLI", "there is nothing for it to do")
+	if w.scan.HasEdits() {
+		_, err := session.OpenWithoutModel(ctx)
+		return err
+	}
 	if err := w.repo.Settings.SignInProblem(); err != nil {
 		w.repo.Log.Warn(err)
 	}
