@@ -67,9 +67,9 @@ func (p *Plan) relist(was Tracked, f Finding, rules Rules) {
 // onReport moves a finding to the place of a new report, and keeps those of its other places that still have code.
 func (t Tracked) onReport(f Finding) Tracked {
 	spots := []spot{unmoved(f.Place)}
-	if len(t.Also)+len(f.Also) > 0 {
+	if t.hasSeveralPlacesWith(f) {
 		t, _ = t.reportedAt(f.Places())
-		isFirst := func(s spot) bool { return samePlace(s.present(), f.Place) }
+		isFirst := func(s spot) bool { return overlap(s.present(), f.Place) }
 		spots = append(spots, slices.DeleteFunc(t.spots(), isFirst)...)
 	}
 	t.File = f.File

@@ -16,6 +16,11 @@ func samePlace(a, b marker.Place) bool {
 	return a.Path == b.Path && a.Line == b.Line && a.Left == b.Left
 }
 
+func overlap(a, b marker.Place) bool {
+	shareLines := a.Line < b.Line+b.Lines && b.Line < a.Line+a.Lines
+	return samePlace(a, b) || a.Path == b.Path && a.Left == b.Left && shareLines
+}
+
 // withPlaces adds those of the places that the finding lacks.
 func (f Finding) withPlaces(places []marker.Place) Finding {
 	for _, place := range places {
@@ -57,7 +62,7 @@ type mistake struct {
 }
 
 // gather folds the reports of one mistake into one. It does so after they are matched, so that earlier findings with
-// one title stay apart, and a dismissed one hides no new place.
+// one title stay apart, and a dismissed one hides no place that the model takes for new.
 func gather(report Report, records []Tracked) (mistakes []mistake) {
 	findings := make([]Finding, len(report.Findings))
 	for i, f := range report.Findings {
@@ -79,8 +84,8 @@ func gather(report Report, records []Tracked) (mistakes []mistake) {
 		absorbed := false
 		for i := 0; i < len(mistakes) && !absorbed; i++ {
 			m := &mistakes[i]
-			isDismissed := m.record >= 0 && records[m.record].dismisses()
-			absorbed = !isDismissed && m.Severity == f.Severity && sameTitle(m.Finding, f) && m.absorb(f)
+			wouldHide := m.record >= 0 && records[m.record].dismisses() && f.Known != records[m.record].ID
+			absorbed = !wouldHide && m.Severity == f.Severity && sameTitle(m.Finding, f) && m.absorb(f)
 		}
 		if !absorbed {
 			mistakes = append(mistakes, mistake{f, -1})
@@ -103,6 +108,19 @@ func unmoved(place marker.Place) spot {
 func (s spot) present() marker.Place {
 	s.place.Path, s.place.Line = s.now.Path, s.now.Line
 	return s.place
+}
+
+// mayBe reports whether a newly reported place may be this one, cited a little differently or after an edit.
+func (s spot) mayBe(place marker.Place) bool {
+	distance := max(s.now.Line-place.Line, place.Line-s.now.Line)
+	isNear := s.now.Path == place.Path && (distance <= 10 || s.now.Line == 0 || place.Line == 0)
+	return isNear || s.now.Changed && place.Quote != "" && place.Quote == s.place.Quote
+}
+
+// hasSeveralPlacesWith reports whether the finding and a new report of it have more than one place between them.
+func (t Tracked) hasSeveralPlacesWith(f Finding) bool {
+	isElsewhere := !t.Adopted && !t.Now.Absent && !t.spots()[0].mayBe(f.Place)
+	return !f.InSummary() && (len(t.Also)+len(f.Also) > 0 || isElsewhere)
 }
 
 func (t Tracked) spots() []spot {
@@ -164,11 +182,8 @@ func (t Tracked) reportedAt(places []marker.Place) (_ Tracked, changed bool) {
 	spots := slices.DeleteFunc(t.spots(), func(s spot) bool { return s.now.Absent })
 	changed = len(spots) != len(t.spots())
 	for _, place := range places {
-		standsThere := func(s spot) bool { return !s.now.Changed && samePlace(s.present(), place) }
-		wasNear := func(s spot) bool {
-			distance := max(s.now.Line-place.Line, place.Line-s.now.Line)
-			return (s.now.Changed || s.place.Code == "") && s.now.Path == place.Path && distance <= 10
-		}
+		standsThere := func(s spot) bool { return !s.now.Changed && overlap(s.present(), place) }
+		wasNear := func(s spot) bool { return (s.now.Changed || s.place.Code == "") && s.mayBe(place) }
 		if slices.ContainsFunc(spots, standsThere) {
 			continue
 		}

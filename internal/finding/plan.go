@@ -148,7 +148,7 @@ func (p *Plan) repeat(was Tracked, f Finding, rules Rules) {
 	now.Severity = graverOf(f, was.Finding, rules).Severity
 	// A stale fingerprint would pass for evidence of a fix in the next run.
 	moved := !f.InSummary() && (was.Adopted || was.Now.Changed || was.Now.Path != was.Place.Path)
-	if !f.InSummary() && len(was.Also)+len(f.Also) > 0 {
+	if was.hasSeveralPlacesWith(f) {
 		if now, moved = now.reportedAt(f.Places()); moved {
 			now.Iteration = rules.Iteration
 		}

@@ -88,7 +88,7 @@ func TestWhatResolveMeansDependsOnTheCode(t *testing.T) {
 		{Path: "a.go", Line: 1, Changed: true}:  "reopened",
 		{Path: "a.go", Line: 1, CameBack: true}: "reopened",
 	} {
-		record := Tracked{posted(1, f, Resolved).Record, now}
+		record := Tracked{Record: posted(1, f, Resolved).Record, Now: now}
 		assert.Equal(t, want, effect(Reconcile([]Tracked{record}, Report{Findings: []Finding{f}}, secondPush())), now)
 	}
 }
@@ -109,7 +109,7 @@ func TestOnlyEvidenceCloses(t *testing.T) {
 		"absent, but unread":      {Active, absent, Report{Unread: map[string]bool{"a.go": true}}, "kept"},
 		"absent, but failed":      {Active, absent, Report{Failed: true}, "kept"},
 	} {
-		record := Tracked{posted(1, at(1, "high", "Wrong rate"), c.status).Record, c.now}
+		record := Tracked{Record: posted(1, at(1, "high", "Wrong rate"), c.status).Record, Now: c.now}
 		assert.Equal(t, c.want, effect(Reconcile([]Tracked{record}, c.report, secondPush())), name)
 	}
 }
