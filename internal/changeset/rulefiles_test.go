@@ -79,7 +79,9 @@ func TestWhichRulesAreRead(t *testing.T) {
 }
 
 func TestTheBriefingAndTheExportFollowLinksToo(t *testing.T) {
-	change := changeUnder(t, snapshot{"AGENTS.md": "Top", "app/CLAUDE.md": "-> ../r.md", "r.md": "@team.md", "team.md": "T"})
+	change := changeUnder(t, snapshot{
+		"AGENTS.md": "Top", "app/CLAUDE.md": "-> ../r.md", "r.md": "@team.md", "team.md": "T",
+	})
 	rules, err := change.FolderRules(t.Context(), []FileDiff{{Path: "app/a.go"}}, config.Review{})
 	require.NoError(t, err)
 	assert.Equal(t, "From app/CLAUDE.md:\n@team.md\n\nFrom team.md, which r.md imports:\nT\n\n", rules)

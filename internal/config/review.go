@@ -101,7 +101,7 @@ func (r *Review) inputs() []Input {
 		},
 		{
 			Name: "language", Label: "Language of the review",
-			Value:    matching(&r.Language, `^[^\p{Cc}\p{Zl}\p{Zp}]{1,60}$`, "name a language, in one line of up to 60 characters"),
+			Value:    matching(&r.Language, `^[^\p{Cc}\p{Zl}\p{Zp}]{1,60}$`, "name it in one line of up to 60 characters"),
 			Optional: true, Flags: ReviewCommand, ShapesReview: true,
 			Help: "The language that the reviewer's model writes in, such as `German` or `pt-BR`.",
 		},
