@@ -38,7 +38,6 @@ type Review struct {
 	Describe                           bool
 	Mode                               string
 	ReviewerID                         string
-	Language                           string
 	StandardsFile, PromptTemplate      string
 	Instructions                       string
 	Language                           string

@@ -55,3 +55,13 @@ func TestTheVerifierSeesWhatAFindingCitesAndCorrectsItsSeverity(t *testing.T) {
 	assert.Contains(t, last(w.model.Prompts()), "2| const b = 2;")
 	assert.Contains(t, w.onlyFinding().Comments[0].Content, "LOW: The rate")
 }
+
+func TestTheModelCanNameOtherPlacesOfOneMistake(t *testing.T) {
+	w := newWorld(t)
+	denseChange(w)
+	w.reviewerDoes(model.Say(`{"findings":[{"file":"app/fees.js","line":1,"severity":"high","title":"Not a sum",` +
+		`"also":[{"file":"app/fees.js","line":9,"snippet":"const d = 1 / 0;"},{"file":"nowhere.js","line":1}]}]}`))
+	w.review(agent.Succeeded, nil)
+	assert.Contains(t, w.onlyFinding().Comments[0].Content, "app/fees.js:4")
+	assert.NotContains(t, w.onlyFinding().Comments[0].Content, "nowhere.js")
+}

@@ -39,7 +39,7 @@ func citationsIn(f finding.Finding) (places []marker.Place) {
 func (v verifier) citedCode(ctx context.Context, f finding.Finding, shown []diff.Line) (text string) {
 	linesOf := map[string][]diff.Line{f.File: shown}
 	added := 0
-	for _, place := range citationsIn(f) {
+	for _, place := range append(citationsIn(f), f.Also...) {
 		isShown := slices.ContainsFunc(linesOf[place.Path], func(l diff.Line) bool { return l.New == place.Line })
 		if isShown || added == maxCitations {
 			continue

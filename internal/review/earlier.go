@@ -115,6 +115,9 @@ func (p prompts) describeKnown(k Known) string {
 	const lastReplies = 3
 	number := numberingOf(p.brief.Known).number(k.ID)
 	entry := oneLine(fmt.Sprintf("id %d, %s:%d, %s: %s", number, k.Now.Path, k.Now.Line, k.State(), k.Title)) + "\n"
+	for _, place := range k.PresentPlaces()[1:] {
+		entry += "  " + oneLine(fmt.Sprintf("also at %s:%d", place.Path, place.Line)) + "\n"
+	}
 	if k.awaitsVerdict() {
 		entry += "  JUDGE: its code has changed.\n"
 	}
