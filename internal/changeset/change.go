@@ -39,8 +39,8 @@ type File struct {
 	Notes []string
 	// Lines are the changed lines with some context.
 	Lines []diff.Line
-	// Altered names the declarations that the change touches.
-	Altered []string
+	// Altered are the declarations that the change touches.
+	Altered []Declaration
 	// Omission says why the model sees none of the file, or not all.
 	Omission string
 	// Skipped files are not shown at all. Limited ones hold text that a limit kept out.

@@ -41,6 +41,7 @@ func (r testRepo) commit(files snapshot) string {
 		if content == "" {
 			require.NoError(r.t, os.Remove(filepath.Join(r.dir, name)))
 		} else {
+			require.NoError(r.t, os.MkdirAll(filepath.Dir(filepath.Join(r.dir, name)), 0o700))
 			require.NoError(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(content), 0o600))
 		}
 	}
@@ -51,11 +52,15 @@ func (r testRepo) commit(files snapshot) string {
 
 // load reads the change between two commits, with a limit of 20 lines a file.
 func (r testRepo) load(base, head string) *Change {
+	return r.loadWith(base, head, config.Review{MaxFileLines: 20})
+}
+
+func (r testRepo) loadWith(base, head string, settings config.Review) *Change {
 	store, err := git.NewStore(r.t.Context(), r.t.TempDir(), r.dir, os.Environ(), git.Remote{URL: r.dir})
 	require.NoError(r.t, err)
 	r.t.Cleanup(func() { assert.NoError(r.t, store.Close()) })
 	commits := Range{Store: store, Base: base, Head: head, Target: base}
-	change, err := Load(r.t.Context(), commits, config.Review{MaxFileLines: 20})
+	change, err := Load(r.t.Context(), commits, settings)
 	require.NoError(r.t, err)
 	return change
 }

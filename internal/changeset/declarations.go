@@ -1,11 +1,9 @@
 package changeset
 
 import (
+	"cmp"
 	"regexp"
-	"slices"
 	"strings"
-
-	"adoagent/internal/diff"
 )
 
 const identifier = `[\pL_$][\pL\pN_$]*`
@@ -22,9 +20,19 @@ var (
 	byValue = regexp.MustCompile(`^(?:\s*(?:export|public|pub|protected|internal|static)\s+)?` +
 		`(?:[\w<>\[\],.?]+\s+)*?(` + identifier + `)\s*(?::[^=]+)?(?:=[^=]|;)`)
 	statementWord = regexp.MustCompile(`^(return|await|new|throw|else|if|for|foreach|while|switch|catch|using|lock|` +
-		`yield|case|go|defer|import|from|assert|raise|not|in|and|or|print|echo)$`)
-	// commonName matches the names that so many files declare that their uses tell nothing.
-	commonName = regexp.MustCompile(`^(main|init|__init__|constructor|function|func)$`)
+		`yield|case|go|defer|import|from|assert|raise|not|in|and|or|print|echo|namespace|package|with|elif|except|do|typeof)$`)
+	notAName = regexp.MustCompile(`^(function|func|const|var)$`)
+
+	// These read the lines directly within a type, where anything with a name is a member.
+	method = regexp.MustCompile(`^\s*(?:[\w<>\[\],.?]+\s+)*?[#*]?(` + identifier + `)\??\s*(?:<[^()]*>)?\(`)
+	field  = regexp.MustCompile(`^\s*(?:[\w<>\[\],.?*]+\s+)*?[#*]?(` + identifier + `)[?!]?\s*(?:[:=;{]|,?\s*$)`)
+	// leadingName reads a field or a constant of Go, whose type comes last.
+	leadingName = regexp.MustCompile(`^\s*(?:(?:var|const)\s+)?(` + identifier + `)(?:[\s,]|$)`)
+
+	typeName = regexp.MustCompile(`^\s*(?:[\w()@]+\s+)*?(?:(?:class|interface|struct|enum|trait|record|type|module|` +
+		`object|protocol|message|extension|impl(?:<[^>]*>)?(?:\s+\S+\s+for)?)\s+)+(` + identifier + `)`)
+	receiver     = regexp.MustCompile(`^func\s*\((?:\w+\s+)?\*?(\w+)`)
+	functionSign = regexp.MustCompile(`^[^=]*\(|=>|\b(?i:function|def|sub|procedure)\b`)
 )
 
 // declared gives the name that a line declares. It is empty if the line declares none.
@@ -40,7 +48,7 @@ func declared(line string) string {
 	for _, pattern := range []*regexp.Regexp{byKeyword, byTypeAndBrackets, byBody, byValue} {
 		if match := pattern.FindStringSubmatch(line); match != nil {
 			name := match[len(match)-1]
-			if len(name) > 2 && !statementWord.MatchString(name) && !commonName.MatchString(name) {
+			if len(name) > 2 && !statementWord.MatchString(name) && !notAName.MatchString(name) {
 				return name
 			}
 		}
@@ -48,45 +56,76 @@ func declared(line string) string {
 	return ""
 }
 
-func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+// kind is what a name stands for.
+type kind int
 
-// altered names the declarations of the old file that a comparison touches: first those whose own
-// line changed or went, then those with a change inside.
-func altered(lines []diff.Line) []string {
-	const maxNames = 20
-	var own, enclosing []string
-	// outer holds the old file's lines that enclose the current one, judged by indentation, the outermost first.
-	var outer []diff.Line
-	looked := map[int]bool{}
-	for _, line := range lines {
-		if text := strings.TrimSpace(line.Text); text == "" || text == "{" || len(own) > maxNames {
-			continue
-		}
-		depth := len(outer)
-		for depth > 0 && indentation(outer[depth-1].Text) >= indentation(line.Text) {
-			depth--
-		}
-		if line.Op == diff.Removed {
-			if name := declared(line.Text); name != "" {
-				own = append(own, name)
-			}
-		}
-		for i := depth - 1; i >= 0 && diff.Changed(line) && !looked[outer[i].Old]; i-- {
-			looked[outer[i].Old] = true
-			if name := declared(outer[i].Text); name != "" {
-				enclosing = append(enclosing, name)
-				break
-			}
-		}
-		if line.Op != diff.Added {
-			outer = append(outer[:depth], line)
+const (
+	aValue kind = iota
+	aFunction
+	aType
+	// aKey is a key of a configuration file.
+	aKey
+)
+
+// Declaration is a name whose meaning a change may have altered.
+type Declaration struct {
+	Name string
+
+	kind kind
+	// path is the file that declares it, and namespace is the package or namespace that this file names, if any.
+	path, namespace string
+	// owner is the type of a member, or the section of a key.
+	owner string
+	// private is set if no other file can see it or, in Go, no other folder.
+	private bool
+	// rewritten is set if the declaring line itself changed or went, and not only what is within it.
+	rewritten bool
+}
+
+// declarationIn reads a line of code. Its Name is empty if the line declares nothing.
+func (l *language) declarationIn(line string, isMember bool) Declaration {
+	const longestLine = 400
+	line = line[:min(len(line), longestLine)]
+	if name := captured(typeName, line); name != "" {
+		return Declaration{Name: name, kind: aType}
+	}
+	if isMember {
+		if name := captured(method, line); name != "" && !notAName.MatchString(name) {
+			return Declaration{Name: name, kind: aFunction}
 		}
 	}
-	var names []string
-	for _, name := range append(own, enclosing...) {
-		if len(names) < maxNames && !slices.Contains(names, name) {
-			names = append(names, strings.Clone(name))
+	var name string
+	switch {
+	case l.reach == byFolder && (isMember || !strings.HasPrefix(line, "func")):
+		if isMember || strings.HasPrefix(line, "var ") || strings.HasPrefix(line, "const ") {
+			name = captured(leadingName, line)
 		}
+	case isMember:
+		name = cmp.Or(captured(field, line), declared(line))
+	default:
+		name = declared(line)
 	}
-	return names
+	if name == "" || notAName.MatchString(name) || statementWord.MatchString(name) {
+		return Declaration{}
+	}
+	if functionSign.MatchString(line) {
+		return Declaration{Name: name, kind: aFunction, owner: captured(receiver, line)}
+	}
+	return Declaration{Name: name}
+}
+
+// captured is the first group of a pattern's match. It is empty if there is no match.
+func captured(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
+	}
+	return ""
+}
+
+var wordJoint = regexp.MustCompile(`[\pL\pN][_.-]\pL|[\p{Ll}\pN]\p{Lu}|\p{Lu}{2}\p{Ll}`)
+
+// isDistinctive reports whether a name has several words, so that a library is unlikely to have its namesake.
+func isDistinctive(name string) bool {
+	const shortest = 8
+	return len(name) >= shortest && wordJoint.MatchString(name)
 }

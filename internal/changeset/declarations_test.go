@@ -44,5 +44,8 @@ func TestAChangeInsideADeclarationAltersIt(t *testing.T) {
 	}
 	after := slices.Clone(before)
 	after[2] = "      int tax, int fee) {"
-	assert.Equal(t, []string{"total"}, altered(diff.Compare(before, after)))
+	declarations, functions := altered("Cart.java", diff.Compare(before, after))
+	want := Declaration{Name: "total", kind: aFunction, path: "Cart.java", owner: "Cart", rewritten: true}
+	assert.Equal(t, []Declaration{want}, declarations)
+	assert.Equal(t, []lineRange{{2, 5}}, functions)
 }

@@ -56,7 +56,7 @@ func (c *Change) Export(ctx context.Context, dir string, settings config.Review,
 func withoutImports(text string) string {
 	var out strings.Builder
 	done := 0
-	for _, span := range importsIn(text) {
+	for _, span := range ruleImportsIn(text) {
 		out.WriteString(text[done:span[0]] + "`" + text[span[0]:span[1]] + "`")
 		done = span[1]
 	}

@@ -144,14 +144,21 @@ func (l loader) read(ctx context.Context, file *File) error {
 		unchanged = "no cell's source changed"
 	}
 	lines = diff.Visible(lines)
-	if settings.RepositoryContext && file.Old.Blob != "" {
-		file.Altered = altered(lines)
+	var functions []lineRange
+	if settings.RepositoryContext && file.Old.Blob != "" && !isNotebook(file.Old.Path) {
+		file.Altered, functions = altered(file.Path, lines)
 	}
 	file.shownWhole = settings.Mode == config.PerFile && !settings.ChangesOnly
 	if file.shownWhole {
 		file.Lines = slices.DeleteFunc(lines, func(line diff.Line) bool { return line.Op == diff.Removed })
 	} else {
 		file.Lines = diff.Around(lines, contextLines, diff.Changed)
+		if len(functions) > 0 && settings.Mode != config.PerFile {
+			// Context must never be what takes a file past its limit.
+			if wide := withFunctions(lines, functions); endOfLines(wide, settings.MaxFileLines) == len(wide) {
+				file.Lines = wide
+			}
+		}
 		onBothSides := file.Old.Blob != "" && file.New.Blob != ""
 		if onBothSides && len(lines) > 0 && len(file.Lines) == 0 {
 			file.Notes = append(file.Notes, unchanged)

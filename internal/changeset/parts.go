@@ -16,6 +16,8 @@ import (
 type Part struct {
 	File  *File
 	Lines []diff.Line
+	// Altered are the declarations that Lines touch.
+	Altered []Declaration
 	// SinceReview is set when Lines are only the changes since the earlier review.
 	SinceReview bool
 	// Undone holds the lines that the pull request has taken back since that review, if Lines do not show them.
@@ -34,7 +36,7 @@ func (c *Change) Parts() []Part {
 	var parts []Part
 	for _, file := range c.Files {
 		if !file.Skipped {
-			parts = append(parts, Part{File: file, Lines: file.Lines})
+			parts = append(parts, Part{File: file, Lines: file.Lines, Altered: file.Altered})
 		}
 	}
 	return parts
@@ -81,7 +83,7 @@ func (c *Change) PartsSince(ctx context.Context, earlier Reviewed, settings conf
 // partSince gives what has happened to a file after a review read it. If that is no shorter than the file's whole
 // diff, or cannot be told, it gives the whole diff.
 func partSince(ctx context.Context, store *git.Store, file *File, old git.FileChange, maxLines int) (Part, bool) {
-	whole := Part{File: file, Lines: file.Lines}
+	whole := Part{File: file, Lines: file.Lines, Altered: file.Altered}
 	switch {
 	case old == file.FileChange:
 		return whole, false
@@ -96,7 +98,9 @@ func partSince(ctx context.Context, store *git.Store, file *File, old git.FileCh
 	if err != nil || since.Limited || len(since.Lines) > len(file.Lines) {
 		return whole, true
 	}
-	return Part{File: file, Lines: since.Lines, SinceReview: true}, len(since.Lines) > 0
+	part := Part{File: file, Lines: since.Lines, SinceReview: true}
+	part.Altered, _ = altered(file.Path, diff.Visible(lines))
+	return part, len(since.Lines) > 0
 }
 
 // sameEdits reports whether two changes to a file add and remove the same lines, between the same neighbours.

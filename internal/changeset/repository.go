@@ -22,75 +22,83 @@ const (
 // ErrNotReadable means that a file does not exist, or that the model may not read it.
 var ErrNotReadable = errors.New("no such file that may be read")
 
-// Repository reads and searches the files of the head commit that a model may see. It is safe for concurrent use.
+// Repository reads and searches the files that a model may see. It is safe for concurrent use.
 type Repository struct {
-	commits  Range
-	settings config.Review
-
-	// The files are listed on first use.
-	listOnce sync.Once
-	entries  []git.Entry
-	listErr  error
+	change     *Change
+	settings   config.Review
+	head, base listing
 }
+
+// listing holds the readable files of a commit, which are listed on first use.
+type listing struct {
+	once    sync.Once
+	entries []git.Entry
+	err     error
+}
+
+// Version is a side of the change.
+type Version int
+
+// The repository with the change, and without it.
+const (
+	Head Version = iota
+	Base
+)
 
 // Repository gives the surroundings of the change.
 func (c *Change) Repository(settings config.Review) *Repository {
-	return &Repository{commits: c.Range, settings: settings}
+	return &Repository{change: c, settings: settings}
 }
 
-func (r *Repository) files(ctx context.Context) ([]git.Entry, error) {
-	r.listOnce.Do(func() { r.entries, r.listErr = readableFiles(ctx, r.commits, r.settings) })
-	return r.entries, r.listErr
+func (r *Repository) files(ctx context.Context, version Version) ([]git.Entry, error) {
+	if version == Head {
+		r.head.once.Do(func() { r.head.entries, r.head.err = readableFiles(ctx, r.change.Range, r.settings) })
+		return r.head.entries, r.head.err
+	}
+	r.base.once.Do(func() {
+		r.base.entries, r.base.err = r.change.Store.Files(ctx, r.change.Base)
+		r.base.entries = slices.DeleteFunc(r.base.entries, func(entry git.Entry) bool {
+			// A file that the change moves to a closed path is closed under its old name too.
+			changed := r.change.byOldPath[entry.Path]
+			return !mayRead(r.settings, entry.Path) || changed != nil && !mayRead(r.settings, changed.Path)
+		})
+	})
+	return r.base.entries, r.base.err
 }
 
-// Read gives a file's lines from first to last, as far as it has them, and the number of all its lines.
-func (r *Repository) Read(ctx context.Context, path string, first, last int) (lines []diff.Line, total int, err error) {
+// Read gives a file's lines from first to last, as far as it has them, and the number of all its lines. The base
+// version of a renamed file is found by either name.
+func (r *Repository) Read(
+	ctx context.Context, version Version, path string, first, last int,
+) (lines []diff.Line, total int, err error) {
 	const longestLine = 500
-	entries, err := r.files(ctx)
+	entries, err := r.files(ctx, version)
 	if err != nil {
 		return nil, 0, err
+	}
+	if changed := r.change.byPath[path]; version == Base && changed != nil {
+		path = changed.Old.Path
 	}
 	at := slices.IndexFunc(entries, func(entry git.Entry) bool { return entry.Path == path })
 	if at < 0 {
 		return nil, 0, ErrNotReadable
 	}
-	text, err := readText(ctx, r.commits.Store, entries[at])
+	text, err := readText(ctx, r.change.Store, entries[at])
 	all := diff.Split(text)
 	return excerpt(all, first, last, longestLine), len(all), err
 }
 
-// Match is a line that holds a text. Line is zero if it is the path that holds it.
-type Match struct {
-	Path string
-	Line int
-	Text string
-}
-
-// Search lists up to limit paths and lines that hold a text, and says whether there are certainly no more. It
-// searches files with their secrets masked, so that it cannot confirm a guess at one.
-func (r *Repository) Search(
-	ctx context.Context, wanted string, limit int, secrets *safetext.Secrets,
-) (matches []Match, complete bool, err error) {
-	const longestLine = 200
-	entries, err := r.files(ctx)
-	if err != nil {
-		return nil, false, err
+// List names what may be read in a folder, which is empty for the root. The names of folders end with a slash.
+func (r *Repository) List(ctx context.Context, version Version, folder string) ([]string, error) {
+	entries, err := r.files(ctx, version)
+	prefix := strings.TrimPrefix(strings.TrimSuffix(folder, "/")+"/", "/")
+	var names []string
+	for _, entry := range entries {
+		if below, found := strings.CutPrefix(entry.Path, prefix); found {
+			names = append(names, strings.SplitAfterN(below, "/", 2)[0])
+		}
 	}
-	readAll, err := scanText(ctx, r.commits.Store, entries, func(path, text string) bool {
-		if strings.Contains(path, wanted) {
-			matches = append(matches, Match{Path: path})
-		}
-		if strings.Contains(text, wanted) {
-			for i, line := range diff.Split(secrets.Mask(text)) {
-				if len(matches) < limit && strings.Contains(line, wanted) {
-					shown := strings.Clone(safetext.Head(strings.TrimSpace(line), longestLine))
-					matches = append(matches, Match{path, i + 1, shown})
-				}
-			}
-		}
-		return len(matches) < limit
-	})
-	return matches, readAll && len(matches) < limit, err
+	return slices.Compact(names), err
 }
 
 // mayRead reports whether a file outside the change may reach the model.

@@ -26,8 +26,8 @@ var (
 	ruleImport = regexp.MustCompile(`(?:^|\s)(@[\pL\pN_./~-]*[\pL\pN_])`)
 )
 
-// importsIn gives the start and the end of each @path outside code.
-func importsIn(text string) (spans [][]int) {
+// ruleImportsIn gives the start and the end of each @path outside code.
+func ruleImportsIn(text string) (spans [][]int) {
 	for _, match := range ruleImport.FindAllStringSubmatchIndex(safetext.WithoutCode(text), -1) {
 		spans = append(spans, match[2:])
 	}

@@ -155,7 +155,7 @@ func (b *rulebook) add(ctx context.Context, entry git.Entry) error {
 func (b *rulebook) write(ctx context.Context, source, file, text string, depth int) {
 	b.has[file] = true
 	fmt.Fprintf(&b.text, "From %s:\n%s\n\n", source, strings.TrimSpace(text))
-	for _, span := range importsIn(text) {
+	for _, span := range ruleImportsIn(text) {
 		name := text[span[0]+len("@") : span[1]]
 		b.note("@"+name+" in "+file, b.addImport(ctx, file, name, depth+1))
 	}

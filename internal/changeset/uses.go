@@ -1,8 +1,10 @@
 package changeset
 
 import (
+	"cmp"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,102 +13,216 @@ import (
 	"adoagent/internal/git"
 )
 
-// MaxUses is how many uses of one name are listed.
+// MaxUses is how many uses of one declaration are listed.
 const MaxUses = 6
 
-// Uses are the places outside the change that mention a name.
-type Uses struct {
-	// Total counts every mention, listed or not.
-	Total int
+// These keep the search linear, however often a name is declared or mentioned.
+const (
+	maxOfOneWord      = 24
+	maxMentionsInFile = 40
+	maxFilesOfName    = 400
+)
 
-	// extension is that of the file that declares the name, and stands for its language.
-	extension                    string
-	sameLanguage, otherLanguages []Use
+var testPath = regexp.MustCompile(`(?i:(^|[/._-])(tests?|specs?|mocks?|examples?|samples?)[/._-])|Tests?[./]`)
+
+// Uses are the places that are likely to mean a declaration, and that the review does not show already.
+type Uses struct {
+	// Total counts them, listed or not.
+	Total int
+	// List has the most telling first.
+	List []Use
+	// Rewritten is set if the declaring line changed or went, and not only what is within it.
+	Rewritten bool
 }
 
-// Use is a mention of a name, with the lines around it.
+// Use is a mention of a name, with the lines that go on from it.
 type Use struct {
 	Path  string
 	Lines []diff.Line
+
+	// rank is lower for a use that tells more.
+	rank [4]int
 }
 
-// List gives up to MaxUses uses, first those in the language of the declaration.
-func (u *Uses) List() []Use {
-	all := slices.Concat(u.sameLanguage, u.otherLanguages)
-	return all[:min(len(all), MaxUses)]
-}
-
-// FindUses reads the repository once for all the names that the parts alter, and gives the uses of each in other
-// files. After an error, it gives those that it had found.
-func (r *Repository) FindUses(ctx context.Context, parts []Part) (map[string]*Uses, error) {
-	finder := useFinder{byName: map[string]*Uses{}}
-	shown := map[string]bool{}
-	for _, part := range parts {
-		shown[part.File.Path] = true
-		for _, name := range part.File.Altered {
-			finder.lookFor(name, path.Ext(part.File.Path))
-		}
-	}
-	if len(finder.byName) == 0 {
+// FindUses reads the repository once for all that the parts alter. After an error, it gives the uses that it had found.
+func (r *Repository) FindUses(ctx context.Context, parts []Part) (map[Declaration]Uses, error) {
+	if !slices.ContainsFunc(parts, func(part Part) bool { return len(part.Altered) > 0 }) {
 		return nil, nil
 	}
-	entries, err := r.files(ctx)
+	entries, err := r.files(ctx, Head)
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(entry git.Entry) bool { return shown[entry.Path] })
-	_, err = scanText(ctx, r.commits.Store, entries, func(file, text string) bool {
+	finder := newUseFinder(parts, entries)
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry git.Entry) bool { return !finder.reads(entry.Path) })
+	_, err = scanText(ctx, r.change.Store, entries, func(file, text string) bool {
 		finder.read(file, text)
 		return true
 	})
-	return finder.byName, err
+	found := map[Declaration]Uses{}
+	for _, searches := range finder.byWord {
+		for _, search := range searches {
+			if uses := search.result(); uses.Total > 0 {
+				found[search.Declaration] = uses
+			}
+		}
+	}
+	return found, err
 }
 
-// useFinder collects the uses of some names, file by file.
+// useFinder collects the uses of some declarations, file by file.
 type useFinder struct {
-	byName map[string]*Uses
-	// lengths has, for each first byte of a name, a bit for the name's length. That rules out most words faster than
-	// a look-up in byName.
+	// byWord has the searches by the first word of their name, since a key or a command may have several.
+	byWord map[string][]*useSearch
+	// lengths has, for each first byte of such a word, a bit for its length. That rules out most words faster than
+	// a look-up in byWord.
 	lengths [256]uint64
+	// languages are those of the declarations. Nil stands for configuration, which any language may read.
+	languages map[*language]bool
+	shown     map[string][]diff.Line
+}
+
+func newUseFinder(parts []Part, entries []git.Entry) *useFinder {
+	f := &useFinder{byWord: map[string][]*useSearch{}, languages: map[*language]bool{}, shown: map[string][]diff.Line{}}
+	goModules := map[string]bool{".": true}
+	for _, entry := range entries {
+		if path.Base(entry.Path) == "go.mod" {
+			goModules[path.Dir(entry.Path)] = true
+		}
+	}
+	for _, part := range parts {
+		f.shown[part.File.Path] = part.Lines
+		for _, d := range part.Altered {
+			first, _, _ := strings.Cut(strings.ReplaceAll(d.Name, ".", "-"), "-")
+			if len(f.byWord[first]) < maxOfOneWord {
+				f.byWord[first] = append(f.byWord[first], &useSearch{Declaration: d, goImport: goImportOf(d, goModules)})
+				f.lengths[first[0]] |= lengthBit(first)
+				f.languages[languageOf(d.path)] = true
+			}
+		}
+	}
+	return f
+}
+
+// goImportOf gives the end of the path by which Go imports a declaration's package.
+func goImportOf(d Declaration, modules map[string]bool) string {
+	below := ""
+	for dir := path.Dir(d.path); !modules[dir]; dir = path.Dir(dir) {
+		below = "/" + path.Base(dir) + below
+	}
+	return cmp.Or(below, "/"+d.namespace)
 }
 
 func lengthBit(word string) uint64 { return 1 << (len(word) % 64) }
 
-func (f *useFinder) lookFor(name, extension string) {
-	f.byName[name] = &Uses{extension: extension}
-	f.lengths[name[0]] |= lengthBit(name)
+func (f *useFinder) reads(file string) bool {
+	language := languageOf(file)
+	return language != nil && (f.languages[language] || f.languages[nil])
 }
 
 func (f *useFinder) read(file, text string) {
-	const above, below, longestLine = 1, 2, 200
-	var lines []string
-	lastListed := map[*Uses]int{}
+	language := languageOf(file)
+	offsets := map[*useSearch][]int{}
 	eachWord(text, func(word string, offset int) {
 		if f.lengths[word[0]]&lengthBit(word) == 0 {
 			return
 		}
-		uses := f.byName[word]
-		if uses == nil {
-			return
+		for _, search := range f.byWord[word] {
+			hasRoom := len(offsets[search]) < maxMentionsInFile && search.files < maxFilesOfName
+			isReader := search.kind == aKey || languageOf(search.path) == language
+			if hasRoom && isReader && startsWithWord(text[offset:], search.Name) {
+				offsets[search] = append(offsets[search], offset)
+			}
 		}
-		uses.Total++
-		list := &uses.otherLanguages
-		if path.Ext(file) == uses.extension {
-			list = &uses.sameLanguage
-		}
-		if len(*list) >= MaxUses {
-			return
-		}
-		line := strings.Count(text[:offset], "\n") + 1
-		if last, found := lastListed[uses]; found && line <= last+below {
-			return // The last excerpt shows this line too.
-		}
-		if lines == nil {
-			lines = diff.Split(text)
-		}
-		*list = append(*list, Use{file, excerpt(lines, line-above, line+below, longestLine)})
-		lastListed[uses] = line
 	})
+	if len(offsets) > 0 {
+		from := newSource(file, text)
+		for search, at := range offsets {
+			search.read(from, at, f.shown[file])
+		}
+	}
+}
+
+// useSearch collects the uses of one declaration.
+type useSearch struct {
+	Declaration
+	goImport     string
+	files        int
+	hasNamesake  bool
+	byLikelihood [likely + 1]Uses
+}
+
+func (s *useSearch) read(from *source, offsets []int, shown []diff.Line) {
+	sight := from.sightOf(s.Declaration, s.goImport)
+	if sight.isBlind() {
+		return
+	}
+	mentions := make([]mention, len(offsets))
+	for i, offset := range offsets {
+		mentions[i] = from.mentionAt(offset, s.Name)
+	}
+	hasOwn := from.path != s.path && slices.ContainsFunc(mentions, func(m mention) bool { return m.declares })
+	s.hasNamesake = s.hasNamesake || hasOwn
+	found, lastLine := 0, 0
+	for _, m := range mentions {
+		likelihood := sight.judge(m, hasOwn)
+		if likelihood == unrelated || m.declares && from.path == s.path {
+			continue
+		}
+		line := strings.Count(from.text[:m.offset], "\n") + 1
+		isShown := func(l diff.Line) bool { return l.New == line && l.Op != diff.Removed }
+		if line <= lastLine || slices.ContainsFunc(shown, isShown) {
+			continue
+		}
+		isCall := strings.HasPrefix(m.after, "(") || strings.HasPrefix(m.after, "{")
+		use := Use{Path: from.path, Lines: from.excerptAt(line, isCall)}
+		use.rank = [4]int{oneIf(testPath.MatchString(from.path)), oneIf(!isCall), found, -int(likelihood)}
+		uses := &s.byLikelihood[likelihood]
+		uses.Total, uses.List = uses.Total+1, best(append(uses.List, use))
+		found, lastLine = found+1, use.Lines[len(use.Lines)-1].New
+	}
+	s.files += oneIf(found > 0)
+}
+
+// excerptAt gives a line. For a call it adds the next ones, which show the arguments or what becomes of the result.
+func (s *source) excerptAt(line int, isCall bool) []diff.Line {
+	const below, longestLine = 2, 160
+	last := line
+	for isCall && last < min(line+below, len(s.lines)) && word.MatchString(s.lines[last]) {
+		last++
+	}
+	lines := excerpt(s.lines, line, last, longestLine)
+	margin := lines[0].Text[:indentation(lines[0].Text)]
+	for i := range lines {
+		lines[i].Text = strings.TrimPrefix(lines[i].Text, margin)
+	}
+	return lines
+}
+
+func best(uses []Use) []Use {
+	slices.SortStableFunc(uses, func(a, b Use) int { return slices.Compare(a.rank[:], b.rank[:]) })
+	return uses[:min(len(uses), MaxUses)]
+}
+
+// result lists fewer uses of a declaration that changed only within, since they are less likely to break.
+func (s *useSearch) result() Uses {
+	uses := s.byLikelihood[likely]
+	if more := s.byLikelihood[ifUnique]; !s.hasNamesake {
+		uses.Total, uses.List = uses.Total+more.Total, best(append(uses.List, more.List...))
+	}
+	if uses.Rewritten = s.rewritten; !s.rewritten {
+		uses.List = uses.List[:min(len(uses.List), MaxUses/2)]
+	}
+	// One test shows how a thing is used, and more add little.
+	if first := slices.IndexFunc(uses.List, func(use Use) bool { return use.rank[0] > 0 }); first >= 0 {
+		uses.List = uses.List[:first+1]
+	}
+	return uses
+}
+
+// Compare orders uses by their claim to room: those of a rewritten declaration first, and then those of a rare one.
+func (u Uses) Compare(other Uses) int {
+	return cmp.Or(oneIf(other.Rewritten)-oneIf(u.Rewritten), u.Total-other.Total)
 }
 
 // inWord reports whether a byte can be part of an identifier. All bytes outside ASCII can.
@@ -115,22 +231,15 @@ func inWord(c byte) bool {
 	return isLetter || isDigit || c == '_' || c == '$' || c >= utf8.RuneSelf
 }
 
-// eachWord calls visit for every identifier. Two that a hyphen joins, as in PowerShell's Get-Item, are also visited
-// as one.
+// eachWord calls visit for every identifier.
 func eachWord(text string, visit func(word string, offset int)) {
-	previous := 0
 	for end := 0; end < len(text); end++ {
 		start := end
 		for end < len(text) && inWord(text[end]) {
 			end++
 		}
-		if end == start {
-			continue
+		if end > start {
+			visit(text[start:end], start)
 		}
-		visit(text[start:end], start)
-		if start > 1 && text[start-1] == '-' && inWord(text[start-2]) {
-			visit(text[previous:end], previous)
-		}
-		previous = start
 	}
 }

@@ -20,7 +20,7 @@ import (
 func (w *world) withRepository() {
 	w.push("main", values{
 		"lib/price.py":    "def price_of(item):\n    return item.price\n",
-		"shop/till.py":    "import lib\n\ntotal = price_of(apple)\n",
+		"shop/till.py":    "from lib.price import price_of\n\ntotal = price_of(apple)\n",
 		"private/plan.py": "price_of(hidden_plan)\n", ".env": "KEY=price_of_secret price_of\n",
 		"AGENTS.md": "Money is in cents.\n", "lib/AGENTS.md": "No floats in lib.\n",
 		".github/copilot-instructions.md":         "Log nothing.\n",
@@ -39,7 +39,7 @@ func TestTheReviewerSeesCallersAndTheTargetsRules(t *testing.T) {
 	w.reviewerFinds()
 	w.review(agent.Succeeded, values{"excludePaths": "private"})
 	turn := w.model.Turns()[0]
-	assert.Contains(t, turn.Prompt, "price_of in shop/till.py:\n 2| \n 3| total = price_of(apple)")
+	assert.Contains(t, turn.Prompt, "price_of in shop/till.py:\n 3| total = price_of(apple)")
 	assert.NotContains(t, turn.Prompt, "hidden_plan")
 	assert.NotContains(t, turn.Prompt, "price_of_secret")
 	for _, rule := range []string{"Money is in cents.", "No floats in lib.", "Log nothing.", "Type everything."} {
@@ -63,17 +63,24 @@ func TestToolsOnEachProvider(t *testing.T) {
 			}
 			return providers.Reply{ToolCalls: []providers.ToolCall{
 				{Name: "read_file", Arguments: `{"path":"/shop/till.py","startLine":3}`},
-				{Name: "search", Arguments: `{"text":"price_of"}`},
+				{Name: "search", Arguments: `{"pattern":"price_(of|for)"}`},
 				{Name: "read_file", Arguments: `{"path":".env","startLine":1}`},
 				{Name: "read_file", Arguments: `{"path":"../.git/config","startLine":1}`},
+				{Name: "read_file", Arguments: `{"path":"lib/price.py","version":"base","endLine":1}`},
+				{Name: "read_file", Arguments: `{"path":"lib"}`},
+				{Name: "search", Arguments: `{"pattern":"price_of","path":"shop","context":0}`},
 			}}
 		})
-		require.Len(w, results, 4)
+		require.Len(w, results, 7)
 		assert.Contains(w, results[0], "3| total = price_of(apple)")
-		assert.Contains(w, results[1], "lib/price.py:1: def price_of(item, tax):")
+		assert.Contains(w, results[1], "lib/price.py:\n 1| def price_of(item, tax):\n 2|     return")
 		assert.NotContains(w, results[1], "KEY=")
 		assert.Contains(w, results[2], "closed to you")
 		assert.Contains(w, results[3], "closed to you")
+		assert.Contains(w, results[4], "before the pull request.\n 1| def price_of(item):")
+		assert.Contains(w, results[5], "AGENTS.md\nprice.py")
+		assert.Contains(w, results[6], "shop/till.py:\n 1| from lib.price import price_of\n...\n 3| total")
+		assert.NotContains(w, results[6], "def price_of")
 	})
 }
 

@@ -57,6 +57,7 @@ func (v verifier) linesAround(ctx context.Context, place marker.Place) []diff.Li
 	if v.change.Has(place.Path) || v.tools.repository == nil {
 		return v.change.Code(ctx, finding.Finding{Place: place}, aroundCited)
 	}
-	lines, _, _ := v.tools.repository.Read(ctx, place.Path, max(1, place.Line-aroundCited), place.Line+aroundCited)
+	first, last := max(1, place.Line-aroundCited), place.Line+aroundCited
+	lines, _, _ := v.tools.repository.Read(ctx, changeset.Head, place.Path, first, last)
 	return lines
 }
