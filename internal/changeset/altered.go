@@ -25,7 +25,7 @@ type lineRange struct{ first, last int }
 // went. It also finds the short functions of the new file that hold a change.
 func altered(file string, lines []diff.Line) (declarations []Declaration, functions []lineRange) {
 	language := languageOf(file)
-	if language == nil {
+	if !language.isCode() {
 		return distinct(alteredKeys(file, lines)), nil
 	}
 	oldLines, newLines := side(lines, true), side(lines, false)

@@ -20,7 +20,8 @@ var (
 	byValue = regexp.MustCompile(`^(?:\s*(?:export|public|pub|protected|internal|static)\s+)?` +
 		`(?:[\w<>\[\],.?]+\s+)*?(` + identifier + `)\s*(?::[^=]+)?(?:=[^=]|;)`)
 	statementWord = regexp.MustCompile(`^(return|await|new|throw|else|if|for|foreach|while|switch|catch|using|lock|` +
-		`yield|case|go|defer|import|from|assert|raise|not|in|and|or|print|echo|namespace|package|with|elif|except|do|typeof)$`)
+		`yield|case|go|defer|import|from|assert|raise|not|in|and|or|print|echo|` +
+		`namespace|package|with|elif|except|do|typeof)$`)
 	notAName = regexp.MustCompile(`^(function|func|const|var)$`)
 
 	// These read the lines directly within a type, where anything with a name is a member.
@@ -83,7 +84,7 @@ type Declaration struct {
 }
 
 // declarationIn reads a line of code. Its Name is empty if the line declares nothing.
-func (l *language) declarationIn(line string, isMember bool) Declaration {
+func (l language) declarationIn(line string, isMember bool) Declaration {
 	const longestLine = 400
 	line = line[:min(len(line), longestLine)]
 	if name := captured(typeName, line); name != "" {

@@ -22,61 +22,74 @@ const (
 
 // language is what must be known of a family of languages to tell code from prose, and a name from its namesakes.
 type language struct {
-	extensions  string
+	family      string
 	reach       reach
 	lineComment string
-	// blocks are the comments and strings that may span lines, as pairs of their start and end.
-	blocks [][2]string
-	quotes string
+	blocks      blocks
+	quotes      string
 }
 
-var (
-	slashStar    = [2]string{"/*", "*/"}
-	tripleQuotes = [2]string{`"""`, `"""`}
-	backticks    = [2]string{"`", "`"}
+// block is a comment or a string that may span lines.
+type block struct{ start, end string }
 
-	languages = []language{
-		{".go", byFolder, "//", [][2]string{slashStar, backticks}, `"'`},
-		{".py .pyi", byModule, "#", [][2]string{tripleQuotes, {"'''", "'''"}}, `"'`},
-		{".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte", byModule, "//", [][2]string{slashStar, backticks}, `"'`},
-		{".rs", byModule, "//", [][2]string{slashStar}, `"`},
-		{".dart", byModule, "//", [][2]string{slashStar}, `"'`},
-		{".cs .fs .razor .cshtml", byNamespace, "//", [][2]string{slashStar, tripleQuotes}, `"'`},
-		{".java .kt .kts .scala .groovy", byNamespace, "//", [][2]string{slashStar, tripleQuotes}, `"'`},
-		{".c .h .cc .cpp .cxx .hh .hpp .m .mm", everywhere, "//", [][2]string{slashStar}, `"'`},
-		{".swift", everywhere, "//", [][2]string{slashStar, tripleQuotes}, `"`},
-		{".php", everywhere, "//", [][2]string{slashStar}, `"'`},
-		{".proto", everywhere, "//", [][2]string{slashStar}, `"`},
-		{".al", everywhere, "//", [][2]string{slashStar}, `'`},
-		{".rb .rake", everywhere, "#", nil, `"'`},
-		{".ex .exs", everywhere, "#", [][2]string{tripleQuotes}, `"`},
-		{".pl .pm", everywhere, "#", nil, `'`},
-		{".r", everywhere, "#", nil, `"'`},
-		// In these, a name within double quotes is often a use.
-		{".sh .bash .zsh", everywhere, "#", nil, `'`},
-		{".ps1 .psm1", everywhere, "#", [][2]string{{"<#", "#>"}}, `'`},
-		{".sql", everywhere, "--", [][2]string{slashStar}, `'`},
-		{".lua", everywhere, "--", nil, `"'`},
-		{".vb", everywhere, "'", nil, `"`},
-	}
-	languageByExtension = indexLanguages()
-)
+// blocks is an array, so that languages can be compared.
+type blocks [2]block
 
-func indexLanguages() map[string]*language {
-	index := map[string]*language{}
-	for i := range languages {
-		for extension := range strings.FieldsSeq(languages[i].extensions) {
-			index[extension] = &languages[i]
-		}
+// languageOf is zero for a file that is not code.
+func languageOf(file string) language {
+	slashStar, tripleQuotes, backticks := block{"/*", "*/"}, block{`"""`, `"""`}, block{"`", "`"}
+	switch strings.ToLower(path.Ext(file)) {
+	case ".go":
+		return language{"go", byFolder, "//", blocks{slashStar, backticks}, `"'`}
+	case ".py", ".pyi":
+		return language{"py", byModule, "#", blocks{tripleQuotes, {"'''", "'''"}}, `"'`}
+	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte":
+		return language{"js", byModule, "//", blocks{slashStar, backticks}, `"'`}
+	case ".rs":
+		return language{"rs", byModule, "//", blocks{slashStar}, `"`}
+	case ".dart":
+		return language{"dart", byModule, "//", blocks{slashStar}, `"'`}
+	case ".cs", ".fs", ".razor", ".cshtml":
+		return language{"cs", byNamespace, "//", blocks{slashStar, tripleQuotes}, `"'`}
+	case ".java", ".kt", ".kts", ".scala", ".groovy":
+		return language{"java", byNamespace, "//", blocks{slashStar, tripleQuotes}, `"'`}
+	case ".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".m", ".mm":
+		return language{"c", everywhere, "//", blocks{slashStar}, `"'`}
+	case ".swift":
+		return language{"swift", everywhere, "//", blocks{slashStar, tripleQuotes}, `"`}
+	case ".php":
+		return language{"php", everywhere, "//", blocks{slashStar}, `"'`}
+	case ".proto":
+		return language{"proto", everywhere, "//", blocks{slashStar}, `"`}
+	case ".al":
+		return language{"al", everywhere, "//", blocks{slashStar}, `'`}
+	case ".rb", ".rake":
+		return language{"rb", everywhere, "#", blocks{}, `"'`}
+	case ".ex", ".exs":
+		return language{"ex", everywhere, "#", blocks{tripleQuotes}, `"`}
+	case ".pl", ".pm":
+		return language{"pl", everywhere, "#", blocks{}, `'`}
+	case ".r":
+		return language{"r", everywhere, "#", blocks{}, `"'`}
+	case ".sh", ".bash", ".zsh":
+		// Here and in PowerShell, a name within double quotes is often a use.
+		return language{"sh", everywhere, "#", blocks{}, `'`}
+	case ".ps1", ".psm1":
+		return language{"ps1", everywhere, "#", blocks{{"<#", "#>"}}, `'`}
+	case ".sql":
+		return language{"sql", everywhere, "--", blocks{slashStar}, `'`}
+	case ".lua":
+		return language{"lua", everywhere, "--", blocks{}, `"'`}
+	case ".vb":
+		return language{"vb", everywhere, "'", blocks{}, `"`}
 	}
-	return index
+	return language{}
 }
 
-// languageOf is nil for a file that is not code.
-func languageOf(file string) *language { return languageByExtension[strings.ToLower(path.Ext(file))] }
+func (l language) isCode() bool { return l.family != "" }
 
 // code turns a text's comments, and what is within its strings, into spaces. Everything else keeps its offset.
-func (l *language) code(text string) string {
+func (l language) code(text string) string {
 	code := []byte(text)
 	blank := func(from, to int, keepsBraces bool) {
 		depth := 0
@@ -96,13 +109,14 @@ func (l *language) code(text string) string {
 			continue
 		}
 		rest := text[at:]
-		block := slices.IndexFunc(l.blocks, func(ends [2]string) bool { return strings.HasPrefix(rest, ends[0]) })
+		startsHere := func(b block) bool { return b.start != "" && strings.HasPrefix(rest, b.start) }
+		opened := slices.IndexFunc(l.blocks[:], startsHere)
 		switch {
-		case block >= 0:
-			start, end := l.blocks[block][0], l.blocks[block][1]
+		case opened >= 0:
+			start, end := l.blocks[opened].start, l.blocks[opened].end
 			inside, _, _ := strings.Cut(rest[len(start):], end)
 			next := min(len(text), at+len(start)+len(inside)+len(end))
-			blank(at, next, l.blocks[block] == backticks && l.reach == byModule)
+			blank(at, next, start == "`" && l.reach == byModule)
 			at = next - 1
 		case strings.HasPrefix(rest, l.lineComment):
 			comment, _, _ := strings.Cut(rest, "\n")

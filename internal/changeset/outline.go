@@ -20,7 +20,7 @@ var (
 
 // outline knows which lines of one version of a file enclose which, judged by their indentation.
 type outline struct {
-	language        *language
+	language        language
 	path, namespace string
 	// code holds the lines without their comments and strings.
 	code []string
@@ -36,7 +36,7 @@ type scope struct {
 	start int
 }
 
-func newOutline(l *language, path string, lines []diff.Line) *outline {
+func newOutline(l language, path string, lines []diff.Line) *outline {
 	var text strings.Builder
 	for _, line := range lines {
 		text.WriteString(line.Text + "\n")
@@ -72,7 +72,7 @@ func newOutline(l *language, path string, lines []diff.Line) *outline {
 	return o
 }
 
-func (l *language) namespaceIn(code string) string {
+func (l language) namespaceIn(code string) string {
 	if l.reach != byNamespace && l.reach != byFolder {
 		return ""
 	}

@@ -32,7 +32,7 @@ var (
 // source is a file that mentions a name.
 type source struct {
 	path, namespace string
-	language        *language
+	language        language
 	// text is the file as it is, and code is the same without its comments and strings.
 	text, code string
 	lines      []string
@@ -107,6 +107,8 @@ type sight struct {
 	isHome, isImported bool
 	// imports is the text of those imports, and ownerLines that of the code that names the owner.
 	imports, ownerLines string
+	// isHeir is set if the source declares a type that extends or implements the owner.
+	isHeir bool
 }
 
 // sightOf takes the end of the path by which Go imports the declaration's package.
@@ -138,6 +140,7 @@ func (s *source) sightOf(d Declaration, goImport string) sight {
 	v.isImported = v.isImported || v.imports != ""
 	if d.owner != "" {
 		v.ownerLines = linesWith(s.code, d.owner)
+		v.isHeir = inherits(v.ownerLines, d.owner)
 	}
 	return v
 }
@@ -199,10 +202,10 @@ func isLabel(m mention) bool {
 func (v sight) judgeMember(m mention, hasOwn bool) likelihood {
 	reach, knowsOwner := v.from.language.reach, v.ownerLines != ""
 	isOwnFile := v.from.path == v.path
-	isWithinOwner := isOwnFile || !hasOwn && inherits(v.ownerLines, v.owner)
+	isWithinOwner := isOwnFile || !hasOwn && v.isHeir
 	switch {
 	case m.declares:
-		return likelyIf(inherits(v.ownerLines, v.owner)) // It overrides or implements the member.
+		return likelyIf(v.isHeir) // It overrides or implements the member.
 	case !m.isQualified && reach == byFolder:
 		return uniqueIf(v.kind == aValue && knowsOwner && isLabel(m) && isDistinctive(v.Name))
 	case !m.isQualified:

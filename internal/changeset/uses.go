@@ -77,13 +77,13 @@ type useFinder struct {
 	// lengths has, for each first byte of such a word, a bit for its length. That rules out most words faster than
 	// a look-up in byWord.
 	lengths [256]uint64
-	// languages are those of the declarations. Nil stands for configuration, which any language may read.
-	languages map[*language]bool
+	// languages are those of the declarations. The zero one stands for configuration, which any language may read.
+	languages map[language]bool
 	shown     map[string][]diff.Line
 }
 
 func newUseFinder(parts []Part, entries []git.Entry) *useFinder {
-	f := &useFinder{byWord: map[string][]*useSearch{}, languages: map[*language]bool{}, shown: map[string][]diff.Line{}}
+	f := &useFinder{byWord: map[string][]*useSearch{}, languages: map[language]bool{}, shown: map[string][]diff.Line{}}
 	goModules := map[string]bool{".": true}
 	for _, entry := range entries {
 		if path.Base(entry.Path) == "go.mod" {
@@ -95,9 +95,10 @@ func newUseFinder(parts []Part, entries []git.Entry) *useFinder {
 		for _, d := range part.Altered {
 			first, _, _ := strings.Cut(strings.ReplaceAll(d.Name, ".", "-"), "-")
 			if len(f.byWord[first]) < maxOfOneWord {
-				f.byWord[first] = append(f.byWord[first], &useSearch{Declaration: d, goImport: goImportOf(d, goModules)})
+				search := &useSearch{Declaration: d, language: languageOf(d.path), goImport: goImportOf(d, goModules)}
+				f.byWord[first] = append(f.byWord[first], search)
 				f.lengths[first[0]] |= lengthBit(first)
-				f.languages[languageOf(d.path)] = true
+				f.languages[search.language] = true
 			}
 		}
 	}
@@ -116,8 +117,8 @@ func goImportOf(d Declaration, modules map[string]bool) string {
 func lengthBit(word string) uint64 { return 1 << (len(word) % 64) }
 
 func (f *useFinder) reads(file string) bool {
-	language := languageOf(file)
-	return language != nil && (f.languages[language] || f.languages[nil])
+	own := languageOf(file)
+	return own.isCode() && (f.languages[own] || f.languages[language{}])
 }
 
 func (f *useFinder) read(file, text string) {
@@ -129,7 +130,7 @@ func (f *useFinder) read(file, text string) {
 		}
 		for _, search := range f.byWord[word] {
 			hasRoom := len(offsets[search]) < maxMentionsInFile && search.files < maxFilesOfName
-			isReader := search.kind == aKey || languageOf(search.path) == language
+			isReader := search.kind == aKey || search.language == language
 			if hasRoom && isReader && startsWithWord(text[offset:], search.Name) {
 				offsets[search] = append(offsets[search], offset)
 			}
@@ -146,6 +147,7 @@ func (f *useFinder) read(file, text string) {
 // useSearch collects the uses of one declaration.
 type useSearch struct {
 	Declaration
+	language     language
 	goImport     string
 	files        int
 	hasNamesake  bool

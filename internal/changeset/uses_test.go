@@ -13,7 +13,7 @@ import (
 	"adoagent/internal/diff"
 )
 
-var withContext = config.Review{MaxFileLines: 500, RepositoryContext: true}
+func withContext() config.Review { return config.Review{MaxFileLines: 500, RepositoryContext: true} }
 
 func TestUsesAreOfTheSameThing(t *testing.T) {
 	gap := strings.Repeat("\n", 9)
@@ -67,8 +67,8 @@ func TestUsesAreOfTheSameThing(t *testing.T) {
 			r := newTestRepo(t)
 			base := r.commit(c.files)
 			head := r.commit(snapshot{c.changed: strings.Replace(c.files[c.changed], c.old, c.to, 1)})
-			change := r.loadWith(base, head, withContext)
-			found, err := change.Repository(withContext).FindUses(t.Context(), change.Parts())
+			change := r.loadWith(base, head, withContext())
+			found, err := change.Repository(withContext()).FindUses(t.Context(), change.Parts())
 			require.NoError(t, err)
 			var got []string
 			for _, d := range change.Files[0].Altered {
@@ -87,14 +87,15 @@ func TestAShortFunctionIsShownWhole(t *testing.T) {
 	edited := strings.NewReplacer("short 15\n", "edited\n", "long 45\n", "edited\n").Replace(text)
 	r := newTestRepo(t)
 	base, head := r.commit(snapshot{"a.py": text}), r.commit(snapshot{"a.py": edited})
-	assert.Len(t, r.loadWith(base, head, withContext).Files[0].Lines, 32+12)
+	assert.Len(t, r.loadWith(base, head, withContext()).Files[0].Lines, 32+12)
 
 	tight := r.loadWith(base, head, config.Review{MaxFileLines: 25, RepositoryContext: true}).Files[0]
 	assert.Len(t, tight.Lines, 12+12)
 	assert.False(t, tight.Limited)
 
 	next := r.commit(snapshot{"a.py": strings.Replace(edited, "short 16\n", "again\n", 1)})
-	parts, err := r.loadWith(base, next, withContext).PartsSince(t.Context(), Reviewed{Base: base, Head: head}, withContext)
+	change := r.loadWith(base, next, withContext())
+	parts, err := change.PartsSince(t.Context(), Reviewed{Base: base, Head: head}, withContext())
 	require.NoError(t, err)
 	assert.Len(t, parts[0].Lines, 12)
 	assert.Len(t, parts[0].Altered, 1)

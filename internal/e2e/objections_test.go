@@ -54,7 +54,7 @@ func TestAnyStepWithdrawsAFindingForTheReviewerThatWroteIt(t *testing.T) {
 	turn := last(w.turnsWith("<finding>"))
 	assert.Regexp(t, `(?s)100 times too large.*const rate = 20;.*<comment NEW>\n.*divides by 100`, turn.Prompt)
 	assert.NotContains(t, turn.Prompt, "stranger")
-	assert.Contains(t, joined(turn.Results), "app/total.js:1")
+	assert.Contains(t, joined(turn.Results), "app/total.js:\n 1| ")
 	assert.Regexp(t, `(?s)withdrawn.*app/total.js:1.*You are right.*AI: remember: .*\d+ tokens in`, last(w.replies(id)))
 	assert.Equal(t, "closed", w.thread(id).Status)
 	assert.NotContains(t, w.summary(), wrongRate().Title)
