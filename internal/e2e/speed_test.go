@@ -70,7 +70,7 @@ func largePull(b *testing.B, files int) *world {
 	findings := make([]finding, 20)
 	for i := range findings {
 		findings[i] = finding{
-			File: fmt.Sprintf("src/part0/file%d.js", i), Line: 3, Severity: "high", Title: "Wrong length",
+			File: fmt.Sprintf("src/part0/file%d.js", i), Line: 3, Severity: "high", Title: fmt.Sprint("Wrong length ", i),
 			Snippet: fmt.Sprintf("value2Of%d ", i),
 		}
 	}
@@ -83,7 +83,7 @@ func BenchmarkReview(b *testing.B) {
 		b.Run(fmt.Sprint(files, " files"), func(b *testing.B) {
 			w := measure(b, func() (*world, *agent.Build, agent.Task) {
 				w := largePull(b, files)
-				return w, w.prBuild(), w.reviewTask(nil)
+				return w, w.prBuild(), w.reviewTask(values{"maxThreads": "20"})
 			})
 			assert.Len(b, w.findings(), 20)
 			assert.Contains(b, w.summary(), fmt.Sprintf("Read %d of %d files", files, files))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ const (
 "body":"With ` + "`percent`" + ` at 150, a price of 40 becomes -20, and the shop pays the customer.",
 "suggestion":"  return price - (price * Math.min(Math.max(percent, 0), 100)) / 100;"}]}`
 	reviewWithoutFinding = `{"summary":"Adds applyDiscount, which takes a percentage between 0 and 100 off a price.",
-"findings":[]}`
+"findings":[],"fixed":[%d]}`
 	clampedSource = `export function applyDiscount(price, percent) {
   return price - (price * Math.min(Math.max(percent, 0), 100)) / 100;
 }
@@ -51,7 +52,12 @@ func playReview(ctx context.Context, st *stage) error {
 	if _, err := s.Commit(s.Contributor, fix); err != nil {
 		return err
 	}
-	st.model.On("<change>", model.Say(reviewWithoutFinding))
+	st.model.On("<change>", model.Compute(func(turn model.Turn) model.Step {
+		var id int
+		_, earlier, _ := strings.Cut(turn.Prompt, "<earlier_findings>")
+		_, _ = fmt.Sscanf(strings.TrimSpace(earlier), "id %d", &id) // Without it, the check below fails.
+		return model.Say(fmt.Sprintf(reviewWithoutFinding, id))
+	}))
 	return errors.Join(st.build(ctx, taskName, pull, inputs), st.printThreads("The same threads afterwards", pull),
 		checkFinding(st, pull, "fixed"))
 }
