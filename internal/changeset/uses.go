@@ -155,8 +155,8 @@ type useSearch struct {
 }
 
 func (s *useSearch) read(from *source, offsets []int, shown []diff.Line) {
-	sight := from.sightOf(s.Declaration, s.goImport)
-	if sight.isBlind() {
+	visibility := from.visibilityOf(s.Declaration, s.goImport)
+	if visibility.seesNothing() {
 		return
 	}
 	mentions := make([]mention, len(offsets))
@@ -167,7 +167,7 @@ func (s *useSearch) read(from *source, offsets []int, shown []diff.Line) {
 	s.hasNamesake = s.hasNamesake || hasOwn
 	found, lastLine := 0, 0
 	for _, m := range mentions {
-		likelihood := sight.judge(m, hasOwn)
+		likelihood := visibility.judge(m, hasOwn)
 		if likelihood == unrelated || m.declares && from.path == s.path {
 			continue
 		}

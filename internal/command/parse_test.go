@@ -62,7 +62,10 @@ func TestFormsThatTalkAboutAIHasTooAreDoubtful(t *testing.T) {
 }
 
 func TestPolitenessIsNoPartOfACommand(t *testing.T) {
-	for _, text := range []string{"help", "Please help!", "hi, could you please help?", "help, thanks 🙏", "`help`", "help please :)", "help\n\nThank you."} {
+	for _, text := range []string{
+		"help", "Please help!", "hi, could you please help?", "help, thanks 🙏",
+		"`help`", "help please :)", "help\n\nThank you.",
+	} {
 		assert.Equal(t, "help", Bare(text), text)
 	}
 	assert.Equal(t, "help me name this", Bare("please help me name this"))

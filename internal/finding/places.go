@@ -153,7 +153,7 @@ func (t Tracked) PresentPlaces() (places []marker.Place) {
 // WithStandingPlaceFirst puts the places whose code is as it was first, and those whose code has gone last. So a fix
 // in one place does not pass for a fix of the finding.
 func (t Tracked) WithStandingPlaceFirst() Tracked {
-	wear := func(s spot) int {
+	rank := func(s spot) int {
 		switch {
 		case s.now.Absent:
 			return 2
@@ -163,7 +163,7 @@ func (t Tracked) WithStandingPlaceFirst() Tracked {
 		return 0
 	}
 	spots := t.spots()
-	slices.SortStableFunc(spots, func(a, b spot) int { return wear(a) - wear(b) })
+	slices.SortStableFunc(spots, func(a, b spot) int { return rank(a) - rank(b) })
 	if !samePlace(spots[0].place, t.Place) {
 		t.Applicable, t.EndOffset = false, 1 // They were those of the place that was first.
 	}

@@ -129,7 +129,7 @@ func (w *Workspace) cherryPick(ctx context.Context, commit string, author Author
 	if err == nil {
 		return w.Repo.run(ctx, "write-tree")
 	}
-	if unmerged := w.Repo.unmerged(ctx); len(unmerged) > 0 {
+	if unmerged := w.Repo.index().unmerged(ctx); len(unmerged) > 0 {
 		err = fmt.Errorf("%w in %s", ErrConflict, strings.Join(unmerged, ", "))
 	}
 	return "", err

@@ -30,7 +30,7 @@ func (w *Workspace) FetchTarget(ctx context.Context, ref, source string, depth i
 		return Target{}, err
 	}
 	for _, deeper := range []int{10 * depth, 100 * depth, math.MaxInt32} {
-		if cut, err := w.Repo.isCutOff(ctx, w.Head, target.Tip); err != nil {
+		if cut, err := isCutOff(ctx, w.Repo, w.Head, target.Tip); err != nil {
 			return Target{}, err
 		} else if !cut {
 			break
@@ -54,7 +54,7 @@ func (w *Workspace) FetchTarget(ctx context.Context, ref, source string, depth i
 }
 
 // isCutOff reports whether a commit that only one of two tips leads to has parents that were not fetched.
-func (r *Repo) isCutOff(ctx context.Context, one, other string) (bool, error) {
+func isCutOff(ctx context.Context, r *Repo, one, other string) (bool, error) {
 	shallow, err := os.ReadFile(filepath.Join(r.commonDir, "shallow"))
 	if err != nil {
 		return false, nil
@@ -90,7 +90,7 @@ type Merged struct {
 
 // Merge merges a target into Head, and shows the result. After an error, Discard must follow.
 func (w *Workspace) Merge(ctx context.Context, target Target, author Author) (merged Merged, err error) {
-	merged, err = w.mergeAside(ctx, target, author)
+	merged, err = mergeAside(ctx, w, target, author)
 	if err = errors.Join(err, w.resetGitDir()); err != nil {
 		return merged, err
 	}
@@ -105,7 +105,7 @@ func (w *Workspace) Merge(ctx context.Context, target Target, author Author) (me
 
 // mergeAside merges in an empty work tree with an index of its own, where nothing of earlier steps is in the way.
 // Git writes only the files that the merge changes.
-func (w *Workspace) mergeAside(ctx context.Context, target Target, author Author) (merged Merged, err error) {
+func mergeAside(ctx context.Context, w *Workspace, target Target, author Author) (merged Merged, err error) {
 	dir, err := os.MkdirTemp(w.backups.store, "merge-")
 	if err != nil {
 		return merged, err
@@ -129,10 +129,10 @@ func (w *Workspace) mergeAside(ctx context.Context, target Target, author Author
 	}
 	args := []string{"merge", "--no-commit", "--no-ff", "--no-autostash", "--no-verify-signatures", "--no-stat", target.ref()}
 	messages, mergeErr := aside.output(ctx, call{args: args, env: author.variables()})
-	if merged.Conflicts = aside.unmerged(ctx); mergeErr != nil && len(merged.Conflicts) == 0 {
+	if merged.Conflicts = aside.index().unmerged(ctx); mergeErr != nil && len(merged.Conflicts) == 0 {
 		return merged, mergeErr
 	}
-	if err := aside.stageConflicts(ctx, merged.Conflicts); err != nil {
+	if err := aside.index().stageConflicts(ctx, merged.Conflicts); err != nil {
 		return merged, err
 	}
 	merged.Messages = messages
@@ -141,19 +141,19 @@ func (w *Workspace) mergeAside(ctx context.Context, target Target, author Author
 }
 
 // stageConflicts takes each conflict as git has left it in the work tree.
-func (r *Repo) stageConflicts(ctx context.Context, conflicts []string) error {
+func (x index) stageConflicts(ctx context.Context, conflicts []string) error {
 	for _, name := range conflicts {
 		// Only a submodule leaves a folder, or nothing although both sides have it.
-		if info, err := os.Lstat(filepath.Join(r.Dir, name)); err == nil && info.IsDir() {
+		if info, err := os.Lstat(filepath.Join(x.repo.Dir, name)); err == nil && info.IsDir() {
 			return uncommittablef("both sides changed the submodule or folder %s: merge by hand", name)
 		}
 	}
-	return r.index().update(ctx, conflicts, "--add", "--remove", "--replace")
+	return x.update(ctx, conflicts, "--add", "--remove", "--replace")
 }
 
 // unmerged lists the paths that are in conflict.
-func (r *Repo) unmerged(ctx context.Context) (paths []string) {
-	out, _ := r.run(ctx, "ls-files", "-z", "--unmerged") // The caller has the error of the merge itself.
+func (x index) unmerged(ctx context.Context) (paths []string) {
+	out, _ := x.repo.run(ctx, "ls-files", "-z", "--unmerged") // The caller has the error of the merge itself.
 	for _, record := range fields(out) {
 		_, name, _ := strings.Cut(record, "\t")
 		paths = append(paths, name)

@@ -37,6 +37,9 @@ func repairText(repair marker.Repair) string {
 		`explain that, with the status "cannot". Do the same if the fix would be in a pipeline, settings or rule file.`
 }
 
+// Repairer finds the troubles of one pull request, and opens a thread for each.
+type Repairer struct{ Threads }
+
 // Trouble is a failed build or a conflict that has not been tried.
 type Trouble struct {
 	repair marker.Repair
@@ -47,7 +50,7 @@ type Trouble struct {
 }
 
 // FindTrouble writes nothing. It is nil if all is well, or has been tried or told.
-func (t Threads) FindTrouble(ctx context.Context, threads []azdo.Thread) (*Trouble, error) {
+func (t Repairer) FindTrouble(ctx context.Context, threads []azdo.Thread) (*Trouble, error) {
 	pr := t.PullRequest
 	if t.Repairs == (Repairs{}) || pr.FromFork || pr.SourceCommit == "" || t.Repo.Settings.Agent.DryRun {
 		return nil, nil
@@ -72,7 +75,7 @@ func (t Threads) FindTrouble(ctx context.Context, threads []azdo.Thread) (*Troub
 func (t Trouble) note() marker.Note { return marker.Note{Kind: "not repaired at " + t.repair.On} }
 
 // untried counts a conflict as the same one until the source moves, however often the target does.
-func (t Threads) untried(ctx context.Context, threads []azdo.Thread) (*Trouble, error) {
+func (t Repairer) untried(ctx context.Context, threads []azdo.Thread) (*Trouble, error) {
 	pr := t.PullRequest
 	earlier, err := t.opened(ctx, threads, func(m marker.Marker) bool { return m.Repair != nil })
 	wasTried := func(same func(marker.Repair) bool) bool {
@@ -103,7 +106,7 @@ func (t Threads) untried(ctx context.Context, threads []azdo.Thread) (*Trouble, 
 }
 
 // opened lists the threads that we opened with a marker of some sort.
-func (t Threads) opened(
+func (t Repairer) opened(
 	ctx context.Context, threads []azdo.Thread, isWanted func(marker.Marker) bool,
 ) (found []azdo.Thread, err error) {
 	for _, thread := range threads {
@@ -120,7 +123,7 @@ func (t Threads) opened(
 }
 
 // obstacle says why no commit may be pushed unasked now, or is empty.
-func (t Threads) obstacle(ctx context.Context, threads []azdo.Thread) (string, error) {
+func (t Repairer) obstacle(ctx context.Context, threads []azdo.Thread) (string, error) {
 	if t.PullRequest.Approved {
 		return "someone has approved it", nil
 	}
@@ -139,7 +142,7 @@ func (t Threads) obstacle(ctx context.Context, threads []azdo.Thread) (string, e
 	return "its last two commits are automatic fixes already", nil
 }
 
-func (t Threads) wasAskedSince(ctx context.Context, threads []azdo.Thread, since time.Time) bool {
+func (t Repairer) wasAskedSince(ctx context.Context, threads []azdo.Thread, since time.Time) bool {
 	for _, thread := range threads {
 		exchanges, _ := t.exchanges(ctx, thread) // The scan reports that.
 		for _, e := range exchanges {
@@ -157,7 +160,7 @@ func (t Trouble) IsRepairable() bool { return t.obstacle == "" }
 
 // Announce opens the trouble's thread, which is the record that it has been tried. A scan then finds the repair there.
 // The thread is closed, so that it holds up no merge.
-func (t Threads) Announce(ctx context.Context, trouble Trouble) error {
+func (t Repairer) Announce(ctx context.Context, trouble Trouble) error {
 	m, text := marker.Marker{Repair: &trouble.repair}, trouble.words+" I am looking into it."
 	if !trouble.IsRepairable() {
 		m = marker.Marker{Note: new(trouble.note())}

@@ -28,7 +28,7 @@ func (t Threads) reply(ctx context.Context, result Result) error {
 	var undone error
 	if reply.Status == marker.Done {
 		// What was refused would be refused again, so only an outage is left for the next run.
-		if undone = t.actOnOutcome(ctx, result.Change); azdo.IsPassing(undone) || ctx.Err() != nil {
+		if undone = (outcome{t, result.Change}).act(ctx); azdo.IsPassing(undone) || ctx.Err() != nil {
 			return undone
 		} else if undone != nil {
 			text = edit.Paragraphs(text, "**Not all of this could be posted:**", safetext.Block("", t.cause(undone)))

@@ -111,10 +111,12 @@ func scanPullRequest(ctx context.Context, repo workspace.Repository, pr azdo.Pul
 	}
 	// A request comes first. Its push brings a new build, and it may be for the same trouble.
 	if w = w.on(ctx, pr, threads); !w.scan.HasEdits() {
-		w.trouble, err = w.requests().FindTrouble(ctx, threads)
+		w.trouble, err = w.repairer().FindTrouble(ctx, threads)
 	}
 	return w, err
 }
+
+func (w work) repairer() request.Repairer { return request.Repairer{Threads: w.requests()} }
 
 func (w work) isIdle() bool { return w.scan.Empty() && w.trouble == nil }
 
@@ -122,7 +124,7 @@ func (w work) isIdle() bool { return w.scan.Empty() && w.trouble == nil }
 func serve(ctx context.Context, w work) (total report.Report) {
 	repairs := false
 	if w.trouble != nil {
-		err := w.requests().Announce(ctx, *w.trouble)
+		err := w.repairer().Announce(ctx, *w.trouble)
 		if repairs = err == nil && w.trouble.IsRepairable(); !errors.Is(err, request.ErrTaken) {
 			total = report.Issue(w.repo.Log, err)
 		}

@@ -99,8 +99,8 @@ func (s *source) isImport(m mention) bool {
 	return start == "import" || start == "using" || slices.ContainsFunc(s.imports, holds)
 }
 
-// sight is what one source can see of one declaration.
-type sight struct {
+// visibility is what one source can see of one declaration.
+type visibility struct {
 	Declaration
 	from *source
 	// isHome is set where the name needs no import, and isImported where an import brings its module.
@@ -111,9 +111,9 @@ type sight struct {
 	isHeir bool
 }
 
-// sightOf takes the end of the path by which Go imports the declaration's package.
-func (s *source) sightOf(d Declaration, goImport string) sight {
-	v := sight{Declaration: d, from: s, isHome: s.path == d.path}
+// visibilityOf takes the end of the path by which Go imports the declaration's package.
+func (s *source) visibilityOf(d Declaration, goImport string) visibility {
+	v := visibility{Declaration: d, from: s, isHome: s.path == d.path}
 	if d.kind == aKey {
 		return v
 	}
@@ -152,8 +152,8 @@ func namesModule(statement, file string) bool {
 		path.Dir(file) != "." && hasWord(statement, path.Base(path.Dir(file)))
 }
 
-// isBlind reports whether no mention in the source can mean the declaration, or tell against another that may.
-func (v sight) isBlind() bool {
+// seesNothing reports whether no mention in the source can mean the declaration, or tell against another that may.
+func (v visibility) seesNothing() bool {
 	reach := v.from.language.reach
 	if v.private {
 		return v.from.path != v.path && (reach != byFolder || !v.isHome)
@@ -163,7 +163,7 @@ func (v sight) isBlind() bool {
 }
 
 // judge says whether a mention means the declaration. hasOwn is set if the source declares the name itself.
-func (v sight) judge(m mention, hasOwn bool) likelihood {
+func (v visibility) judge(m mention, hasOwn bool) likelihood {
 	switch {
 	case v.kind == aKey:
 		return v.judgeKey(m)
@@ -199,7 +199,7 @@ func isLabel(m mention) bool {
 	return strings.HasPrefix(m.after, ":") || strings.HasPrefix(m.after, "=")
 }
 
-func (v sight) judgeMember(m mention, hasOwn bool) likelihood {
+func (v visibility) judgeMember(m mention, hasOwn bool) likelihood {
 	reach, knowsOwner := v.from.language.reach, v.ownerLines != ""
 	isOwnFile := v.from.path == v.path
 	isWithinOwner := isOwnFile || !hasOwn && v.isHeir
@@ -220,7 +220,7 @@ func (v sight) judgeMember(m mention, hasOwn bool) likelihood {
 }
 
 // isOfOwnersType guesses a variable's type from the lines that name the owner, or from the variable's own name.
-func (v sight) isOfOwnersType(variable string) bool {
+func (v visibility) isOfOwnersType(variable string) bool {
 	if reach := v.from.language.reach; reach == byFolder && !v.isHome && !v.isImported {
 		return false
 	}
@@ -245,7 +245,7 @@ func inherits(lines, owner string) bool {
 }
 
 // judgeKey accepts a key that ends a string, or follows a dot. A plain one also needs its section or its file named.
-func (v sight) judgeKey(m mention) likelihood {
+func (v visibility) judgeKey(m mention) likelihood {
 	const margin = 60
 	text, end := v.from.text, m.offset+len(v.Name)
 	endsString := m.offset > 0 && end < len(text) && strings.Contains(`"'.:{`, text[m.offset-1:m.offset]) &&
