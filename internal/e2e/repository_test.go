@@ -170,15 +170,16 @@ func TestPostedSuggestionsReplaceExactlyTheirLines(t *testing.T) {
 	}
 	for seed := range 60 {
 		e, name := examples.Example(seed), fmt.Sprintf("f%d.txt", seed)
+		e.finding.Title += " in " + name // Findings with one title would share a thread.
 		e.finding.File, files[name], wanted["/"+name] = name, e.content, e.want
 		findings = append(findings, e.finding)
 	}
 	w.push("feature", files)
 	w.reviewerFinds(findings...)
-	w.review(agent.Succeeded, nil)
+	w.review(agent.Succeeded, values{"maxThreads": "100"})
 
-	require.Len(t, w.threadsWith("Exact\\*"), 60)
-	for _, thread := range w.threadsWith("Exact\\*") {
+	require.Len(t, w.threadsWith("HIGH: Exact in"), 60)
+	for _, thread := range w.threadsWith("HIGH: Exact in") {
 		_, block, found := strings.Cut(thread.Comments[0].Content, "```suggestion\n")
 		require.True(t, found, thread.Comments[0].Content)
 		replacement, _, _ := strings.Cut(block, "\n```")

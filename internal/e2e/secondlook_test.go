@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,27 +10,29 @@ import (
 	"adoagent/internal/sim/model"
 )
 
-// denseChange adds a file with four wrong lines, and has the model find the first three.
-func denseChange(w *world) (fourth finding) {
-	w.push("feature", values{"app/fees.js": "const a = NaN;\nconst b = -1;\nconst c = '3';\nconst d = 1 / 0;\n"})
+// denseChange adds a file with six wrong lines, and has the model find the first five.
+func denseChange(w *world) (sixth finding) {
+	w.push("feature", values{"app/fees.js": "const a = NaN;\nconst b = -1;\nconst c = '3';\nconst d = 1 / 0;\n" +
+		"const e = null;\nconst f = [];\n"})
 	var found []finding
-	for i, title := range []string{"No number", "Negative fee", "Text for a sum", "Infinite charge"} {
+	for i, title := range []string{"No number", "Negative fee", "Text for a sum", "Infinite charge", "Null", "A list"} {
 		found = append(found, finding{File: "app/fees.js", Line: i + 1, Severity: "medium", Title: title, Body: title})
 	}
-	w.reviewerFinds(found[:3]...)
-	return found[3]
+	w.reviewerFinds(found[:5]...)
+	return found[5]
 }
 
 func TestADenseChangeGetsASecondLookInTheSameConversation(t *testing.T) {
 	w := newWorld(t)
-	fourth := denseChange(w)
+	sixth := denseChange(w)
 	w.model.On("Look again.", model.Compute(func(turn model.Turn) model.Step {
 		assert.Regexp(t, `(?s)change.*Negative fee.*Look again`, turn.Body)
-		return model.Say(verdict{Findings: []finding{fourth}}.String())
+		return model.Say(verdict{Findings: []finding{sixth}}.String())
 	}))
 	w.review(agent.Succeeded, values{"language": "Deutsch"})
-	assert.Len(t, w.findings(), 4)
+	assert.Len(t, w.findings(), 6)
 	assert.Contains(t, w.summary(), "It adds a tax.")
+	assert.Equal(t, 1, strings.Count(last(w.model.Prompts()), "const b = -1;"), "the verifier gets each line once")
 	assert.Contains(t, w.model.Turns()[0].System, "this language: Deutsch")
 }
 
@@ -40,7 +43,7 @@ func TestAFailedSecondLookLosesNothing(t *testing.T) {
 			denseChange(w)
 			w.model.On("Look again.", step)
 			w.review(agent.Succeeded, nil)
-			assert.Len(t, w.findings(), 3)
+			assert.Len(t, w.findings(), 5)
 		})
 	}
 }

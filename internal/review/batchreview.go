@@ -69,8 +69,9 @@ func (r batchReviewer) review(ctx context.Context, b batch) []batchResult {
 	return []batchResult{{b, got, earlier, err}}
 }
 
-// denseFindings is how many findings in a first answer make a second look worth its tokens.
-const denseFindings = 3
+// denseFindings is how many findings in a first answer make a second look worth its tokens. Models tend to
+// stop at five or six, and after fewer they have seldom left any out.
+const denseFindings = 5
 
 // askAndLookAgain asks what is left after an answer with several findings. That goes on in the same conversation, so
 // that the provider's cache serves it. The first answer is whole without it, and stands if it fails.

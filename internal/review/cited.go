@@ -11,12 +11,11 @@ import (
 	"adoagent/internal/diff"
 	"adoagent/internal/finding"
 	"adoagent/internal/marker"
-	"adoagent/internal/safetext"
 )
 
 const (
 	maxCitations  = 4
-	aroundCited   = 8
+	aroundCited   = 6
 	maxCitedBytes = 3_000
 )
 
@@ -35,21 +34,21 @@ func citationsIn(f finding.Finding) (places []marker.Place) {
 	return places
 }
 
-// citedCode shows the places that a finding cites, apart from those in the code that is shown with it.
-func (v verifier) citedCode(ctx context.Context, f finding.Finding, shown []diff.Line) (text string) {
-	linesOf := map[string][]diff.Line{f.File: shown}
-	added := 0
+// excerptsFor gives a finding's own code, and that of the first places that it cites beyond that.
+func (v verifier) excerptsFor(ctx context.Context, f finding.Finding) []excerpt {
+	excerpts := []excerpt{{f.File, v.change.Code(ctx, f, evidenceLines)}}
 	for _, place := range append(citationsIn(f), f.Also...) {
-		isShown := slices.ContainsFunc(linesOf[place.Path], func(l diff.Line) bool { return l.New == place.Line })
-		if isShown || added == maxCitations {
+		isThere := func(e excerpt) bool {
+			return e.path == place.Path && slices.ContainsFunc(e.lines, func(l diff.Line) bool { return l.New == place.Line })
+		}
+		if len(excerpts) > maxCitations || slices.ContainsFunc(excerpts, isThere) {
 			continue
 		}
-		if lines := v.linesAround(ctx, place); len(lines) > 0 {
-			text += "It cites " + oneLine(place.Path) + ":\n" + safetext.Head(diff.Format(lines), maxCitedBytes)
-			linesOf[place.Path], added = slices.Concat(linesOf[place.Path], lines), added+1
+		if lines := v.linesAround(ctx, place); len(lines) > 0 && len(diff.Format(lines)) <= maxCitedBytes {
+			excerpts = append(excerpts, excerpt{place.Path, lines})
 		}
 	}
-	return text
+	return excerpts
 }
 
 // linesAround is empty for a file that does not exist, or that the model may not read.

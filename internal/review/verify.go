@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 )
 
 const (
-	evidenceLines = 20
+	evidenceLines = 12
 	maxCandidates = 40
 )
 
@@ -33,10 +34,46 @@ type verifier struct {
 	room int
 }
 
-// candidate is a finding that is to be verified, with the text that shows it to the model.
+// candidate is a finding that is to be verified, with the code that the model needs for that.
 type candidate struct {
-	finding finding.Finding
-	text    string
+	finding  finding.Finding
+	excerpts []excerpt
+}
+
+// excerpt is some lines of a file.
+type excerpt struct {
+	path  string
+	lines []diff.Line
+}
+
+// shownLines holds the lines that a request has already, since findings often lie close together.
+type shownLines map[shownLine]bool
+
+type shownLine struct {
+	path     string
+	old, new int
+}
+
+// text is at most limit bytes. It adds its lines to those that are shown, unless it had to be cut.
+func (c candidate) text(shown shownLines, limit int) string {
+	f := c.finding
+	text := fmt.Sprintf("%s:%d, %s: %s\n%s\n", oneLine(f.File), f.Place.Line, f.Severity, f.Title, f.Body)
+	added := shownLines{}
+	for _, e := range c.excerpts {
+		var fresh []diff.Line
+		for _, line := range e.lines {
+			if key := (shownLine{e.path, line.Old, line.New}); !shown[key] && !added[key] {
+				fresh, added[key] = append(fresh, line), true
+			}
+		}
+		if len(fresh) > 0 {
+			text += "In " + oneLine(e.path) + ":\n" + diff.Format(fresh)
+		}
+	}
+	if len(text) <= limit {
+		maps.Copy(shown, added)
+	}
+	return safetext.Head(text, limit)
 }
 
 // verified is the findings that are kept of some candidates, and why any of them could not be verified.
@@ -69,14 +106,13 @@ func (v verifier) groups(ctx context.Context, findings []finding.Finding) [][]ca
 	var groups [][]candidate
 	used := 0
 	for _, f := range findings {
-		text := fmt.Sprintf("%s:%d, %s: %s\n%s\n", oneLine(f.File), f.Place.Line, f.Severity, f.Title, f.Body)
-		code := v.change.Code(ctx, f, evidenceLines)
-		text = safetext.Head(text+diff.Format(code)+v.citedCode(ctx, f, code), v.room/2)
+		c := candidate{f, v.excerptsFor(ctx, f)}
+		text := c.text(shownLines{}, v.room/2)
 		last := len(groups) - 1
 		if last < 0 || len(groups[last]) == maxCandidates || used+len(text) >= v.room*9/10 {
 			groups, last, used = append(groups, nil), last+1, 0
 		}
-		groups[last] = append(groups[last], candidate{f, text})
+		groups[last] = append(groups[last], c)
 		used += len(text)
 	}
 	return groups
@@ -106,8 +142,9 @@ func (v verifier) confirm(ctx context.Context, group []candidate) verified {
 
 func (v verifier) request(group []candidate) llm.Request {
 	var candidates strings.Builder
+	shown := shownLines{}
 	for i, c := range group {
-		candidates.WriteString(safetext.Tagged(fmt.Sprintf(`candidate number="%d"`, i), c.text))
+		candidates.WriteString(safetext.Tagged(fmt.Sprintf(`candidate number="%d"`, i), c.text(shown, v.room/2)))
 	}
 	return v.tools.addTo(llm.Request{
 		System: v.system,
