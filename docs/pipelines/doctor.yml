@@ -3,7 +3,8 @@ trigger: none
 pool:
   vmImage: ubuntu-latest
 steps:
-  - checkout: none
+  - checkout: self
+    fetchDepth: 1
   - task: ADOCodingAgent@0
     inputs:
       mode: doctor

@@ -9,7 +9,8 @@ resources:
 pool:
   vmImage: ubuntu-latest
 steps:
-  - checkout: none
+  - checkout: self
+    fetchDepth: 1
   - task: ADOCodingAgent@0
     inputs:
       mode: sweep

@@ -3,7 +3,8 @@ trigger: none
 pool:
   vmImage: ubuntu-latest
 steps:
-  - checkout: none
+  - checkout: self
+    fetchDepth: 1
   - task: prAiProvider@2
     inputs:
       useAIGeneration: true

@@ -8,7 +8,8 @@ schedules:
 pool:
   vmImage: ubuntu-latest
 steps:
-  - checkout: none
+  - checkout: self
+    fetchDepth: 1
   - task: ADOCodingAgent@0
     inputs:
       mode: sweep

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"adoagent/internal/transport"
 )
@@ -104,6 +105,9 @@ func (c *Client) explain(err error, needs access, operation string, args ...any)
 	case status == http.StatusNotFound:
 		remedy = fmt.Sprintf("check that project %q and repository %q exist at %s, and may be read",
 			c.Project, c.Repository, c.CollectionURL)
+		if strings.Contains(err.Error(), "TF401019") && !c.Credential.Personal {
+			remedy += ". With protected repositories, a job reaches only those that it checks out or names under uses"
+		}
 	case status == http.StatusProxyAuthRequired:
 		remedy = "check the agent's proxy user and password"
 	case errors.Is(err, transport.ErrTooLarge):

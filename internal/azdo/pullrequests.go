@@ -171,8 +171,13 @@ func (c *Client) CreatePullRequest(ctx context.Context, n NewPullRequest) (PullR
 	return pr, err
 }
 
-// SetAutoComplete has a pull request merge once its policies are met. It bypasses none.
-func (c *Client) SetAutoComplete(ctx context.Context, id int) error {
+// SetAutoComplete has a pull request merge once its policies are met, in a way that they allow. It bypasses none.
+func (c *Client) SetAutoComplete(ctx context.Context, pr PullRequest) error {
+	id := pr.ID
+	strategy, err := c.mergeStrategy(ctx, pr)
+	if err != nil {
+		return err
+	}
 	self, err := c.SelfID(ctx)
 	if err != nil {
 		return err
@@ -181,7 +186,7 @@ func (c *Client) SetAutoComplete(ctx context.Context, id int) error {
 		Project: &c.Project, RepositoryId: &c.Repository, PullRequestId: &id, GitPullRequestToUpdate: &git.GitPullRequest{
 			AutoCompleteSetBy: &webapi.IdentityRef{Id: &self},
 			CompletionOptions: &git.GitPullRequestCompletionOptions{
-				DeleteSourceBranch: new(true), TransitionWorkItems: new(false),
+				DeleteSourceBranch: new(true), TransitionWorkItems: new(false), MergeStrategy: &strategy,
 			},
 		},
 	})

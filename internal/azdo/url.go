@@ -56,6 +56,14 @@ func ParseURL(text string) (address Address, pullRequest int, err error) {
 	return address, pullRequest, nil
 }
 
+// SameRepository reports whether two addresses name one repository. A Server may go by several host names.
+func SameRepository(one, other string) bool {
+	a, _, errA := ParseURL(one)
+	b, _, errB := ParseURL(other)
+	return errA == nil && errB == nil &&
+		strings.EqualFold(a.Project, b.Project) && strings.EqualFold(a.Repository, b.Repository)
+}
+
 // collectionDepth is how many of the segments before _git name the collection.
 func collectionDepth(host string, segments []string) int {
 	startsWith := func(name string) bool { return len(segments) > 0 && strings.EqualFold(segments[0], name) }

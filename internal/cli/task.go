@@ -81,21 +81,28 @@ func openForBuild(
 
 	target := buildTarget(build)
 	id := cmp.Or(settings.PullRequestID, build.PullRequestID)
-	if namesAnother := id != build.PullRequestID || settings.RepositoryID != "" && id != 0; namesAnother {
+	namesAnother := id != build.PullRequestID || settings.RepositoryID != "" && id != 0
+	if namesAnother {
 		target = stages.Target{PullRequestID: id, Source: workspace.Source{Dir: build.Checkout}}
-		// A sweep's number may come from an anonymous webhook, and must not lead out of the repository.
-		if settings.RepositoryID == "" && settings.Mode == config.ModeAuto {
-			if address, err = repo.Client.Locate(ctx, id); err != nil {
-				return repo, target, err
-			}
-			repo = machine.Open(log, settings, address, credential)
+	}
+	// One pipeline can be the policy of many repositories, and its variables then name its own.
+	mayBeElsewhere := id != 0 && build.OnAzureRepos() && !azdo.SameRepository(build.SourceRepositoryURL, build.RepositoryURL)
+	// A sweep's number may come from an anonymous webhook, and must not lead out of the repository.
+	if (namesAnother || mayBeElsewhere) && settings.RepositoryID == "" && settings.Mode == config.ModeAuto {
+		if address, err = repo.Client.Locate(ctx, id); err != nil {
+			return repo, target, err
 		}
+		repo = machine.Open(log, settings, address, credential)
 	}
 	target.Step, target.BuildID = build.Step, build.ID
 	if !build.IsOf(address.Repository) {
 		target.Source = workspace.Source{Dir: build.Checkout, Foreign: true}
-	} else if settings.Mode != config.ModeAuto {
-		if checkout, err := git.Open(ctx, build.Checkout, machine.Env, git.Remote{}); err == nil {
+	}
+	if target.NoPush == nil && !target.Source.HasCheckout() {
+		target.Source = repo.FindCheckout(ctx, target.Source, build.Workspace)
+	}
+	if settings.Mode != config.ModeAuto {
+		if checkout, err := git.Open(ctx, target.Source.Objects(), machine.Env, git.Remote{}); err == nil {
 			repo.Seed = func(ctx context.Context, clone *git.Repo) error { return clone.ShareObjectsOf(ctx, checkout) }
 		}
 	}

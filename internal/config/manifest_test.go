@@ -24,6 +24,7 @@ type manifest struct {
 	Author             string             `json:"author"`
 	Category           string             `json:"category"`
 	Version            taskVersion        `json:"version"`
+	MinimumAgent       string             `json:"minimumAgentVersion"`
 	InstanceNameFormat string             `json:"instanceNameFormat"`
 	Groups             []group            `json:"groups"`
 	Inputs             []manifestInput    `json:"inputs"`
@@ -87,6 +88,7 @@ func manifests() map[Command]manifest {
 func TestManifestsFollowTheDeclarations(t *testing.T) {
 	for task, m := range manifests() {
 		m.Author, m.Category, m.InstanceNameFormat = "adoagent", "Utility", m.FriendlyName
+		m.MinimumAgent = "2.206.1" // It brought the oldest of these handlers.
 		m.Execution = map[string]handler{"Node24": {"shim.js"}, "Node20_1": {"shim.js"}, "Node16": {"shim.js"}}
 		for _, in := range Inputs(task) {
 			options := map[string]string{}

@@ -82,6 +82,9 @@ func explain(err error) error {
 			"Project settings > Repositories > Policies allows: %w", ErrAuthor, err)
 	case contentRefused.MatchString(failure.Output):
 		return fmt.Errorf("%w; ask for a change that keeps to the repository's policies: %w", ErrContent, err)
+	case strings.Contains(failure.Output, "TF401019"):
+		return fmt.Errorf("%w; with protected repositories, a job reaches only those that it checks out or names "+
+			"under uses: %w", ErrDenied, err)
 	case permission != nil:
 		name := strings.NewReplacer("GenericContribute", "Contribute", "CreateBranch", "Create branch").Replace(permission[1])
 		return fmt.Errorf(
@@ -149,7 +152,9 @@ func (r *Repo) Push(ctx context.Context, base, commit, ref string) error {
 			return explain(err)
 		}
 	}
-	_, err := r.run(ctx, "push",
+	// The build agent pushes like this too, since large pushes to the service break off over HTTP/2.
+	overHTTP1 := r.with(Option{"http.version", "HTTP/1.1"})
+	_, err := overHTTP1.run(ctx, "push",
 		"--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", r.remote.URL,
 		commit+":"+ref)
 	return explain(err)

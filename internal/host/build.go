@@ -16,13 +16,17 @@ type Build struct {
 	Provider string
 	// Checkout is where checkout: self went, if it ran.
 	Checkout string
+	// Workspace is the folder above, in which a checkout with a path of its own lies.
+	Workspace string
 	// Ref and Commit are what is being built. For a pull request, Commit is the tip of its source.
 	Ref, Commit   string
 	PullRequestID int
-	Reason        string
-	InRelease     bool
-	ToolsDir      string
-	TempDir       string
+	// SourceRepositoryURL is where the pull request comes from. That may be a fork, or not the pipeline's repository.
+	SourceRepositoryURL string
+	Reason              string
+	InRelease           bool
+	ToolsDir            string
+	TempDir             string
 }
 
 // ReadBuild reads the agent's variables.
@@ -52,13 +56,15 @@ func ReadBuild(getenv func(string) string) Build {
 		Checkout: cmp.Or(
 			getenv("BUILD_REPOSITORY_LOCALPATH"), getenv("BUILD_SOURCESDIRECTORY"), getenv("SYSTEM_DEFAULTWORKINGDIRECTORY"),
 		),
-		Ref:           getenv("BUILD_SOURCEBRANCH"),
-		Commit:        cmp.Or(getenv("SYSTEM_PULLREQUEST_SOURCECOMMITID"), getenv("BUILD_SOURCEVERSION")),
-		PullRequestID: pullRequestID,
-		Reason:        getenv("BUILD_REASON"),
-		InRelease:     getenv("SYSTEM_HOSTTYPE") != "" && !strings.EqualFold(getenv("SYSTEM_HOSTTYPE"), "build"),
-		ToolsDir:      getenv("AGENT_TOOLSDIRECTORY"),
-		TempDir:       getenv("AGENT_TEMPDIRECTORY"),
+		Ref:                 getenv("BUILD_SOURCEBRANCH"),
+		Commit:              cmp.Or(getenv("SYSTEM_PULLREQUEST_SOURCECOMMITID"), getenv("BUILD_SOURCEVERSION")),
+		PullRequestID:       pullRequestID,
+		SourceRepositoryURL: getenv("SYSTEM_PULLREQUEST_SOURCEREPOSITORYURI"),
+		Workspace:           getenv("AGENT_BUILDDIRECTORY"),
+		Reason:              getenv("BUILD_REASON"),
+		InRelease:           getenv("SYSTEM_HOSTTYPE") != "" && !strings.EqualFold(getenv("SYSTEM_HOSTTYPE"), "build"),
+		ToolsDir:            getenv("AGENT_TOOLSDIRECTORY"),
+		TempDir:             getenv("AGENT_TEMPDIRECTORY"),
 	}
 }
 

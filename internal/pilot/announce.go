@@ -81,7 +81,7 @@ func (a announcer) prepare(ctx context.Context, p process, id int, owner string,
 	if err != nil || !believed || !repo.Settings.WorkItems.AutoMerge {
 		return "", err
 	}
-	if err = repo.Client.SetAutoComplete(ctx, pr.ID); err == nil || isUnreachable(err) || isSignInRefused(err) {
+	if err = repo.Client.SetAutoComplete(ctx, pr); err == nil || isUnreachable(err) || isSignInRefused(err) {
 		return "", err
 	}
 	a.results.issue(id, err)

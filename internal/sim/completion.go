@@ -73,7 +73,9 @@ func (s *Server) closePull(p *pull, status string, who Identity) {
 }
 
 // The caller holds mu.
-func (s *Server) blockedByPolicy(p *pull) bool { return s.protected[p.TargetRef] && !p.approved }
+func (s *Server) blockedByPolicy(p *pull) bool {
+	return s.protected[p.TargetRef] && !p.approved || s.forbidsStrategy(p)
+}
 
 // The caller holds mu.
 func (s *Server) mergeable(p *pull) bool {

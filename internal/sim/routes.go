@@ -31,6 +31,7 @@ const (
 	OpLikeComment       Op = "likeComment"
 	OpGetProperties     Op = "getProperties"
 	OpUpdateProperties  Op = "updateProperties"
+	OpListPolicies      Op = "listPolicies"
 	OpGetCommit         Op = "getCommit"
 	OpListPushes        Op = "listPushes"
 	OpListIterations    Op = "listIterations"
@@ -165,6 +166,11 @@ func reposResources() []resource {
 		{"0a637fcc-5370-4ce8-b0e8-98091f5f9482", "git", "pullRequestWorkItems", pull + "/workitems", 1, false, []route{
 			{http.MethodGet, true, OpListPullWorkItems, (*Server).listPullItems, ""},
 		}},
+		{
+			"2c420070-a0a2-49cc-9639-c9f271c5ff07", "git", "policyConfigurations",
+			"{project}/_apis/{area}/policy/configurations", 1, false,
+			[]route{{http.MethodGet, true, OpListPolicies, (*Server).listBranchPolicies, "repositoryId refName policyType"}},
+		},
 		{"c2570c3b-5b3f-41b8-98bf-5407bfde8d58", "git", "commits", repository + "/{resource}/{commitId}", 2, false, []route{
 			{http.MethodGet, true, OpGetCommit, (*Server).getCommit, ""},
 		}},

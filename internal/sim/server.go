@@ -44,16 +44,15 @@ type Server struct {
 	// BuildService and Contributor may push; Reader may only comment.
 	BuildService, Contributor, Reader Identity
 
-	opts         Options
-	maxVersion   version
-	types        []WorkItemType
-	address      string
-	root         string // holds the bare repository
-	gitPath      string
-	http         *http.Server
-	capabilities func() (string, error) // asks git only once
-	life         context.Context        // ends the git processes at Close
-	stop         context.CancelFunc
+	opts       Options
+	maxVersion version
+	types      []WorkItemType
+	address    string
+	root       string // holds the bare repository
+	gitPath    string
+	http       *http.Server
+	life       context.Context // ends the git processes at Close
+	stop       context.CancelFunc
 
 	// refsMu orders changes to the repository. It is taken before mu, and of the
 	// REST calls only those that write a pull request wait for it.
@@ -64,6 +63,7 @@ type Server struct {
 	refs           map[string]string
 	protected      map[string]bool
 	pushPolicies   PushPolicies
+	squashOnly     string // a branch
 	pushes         []Push
 	pulls          []*pull
 	lastCommentID  int // of work items
@@ -113,7 +113,6 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 		return nil, fmt.Errorf("start the simulator: %w", err)
 	}
 	s.life, s.stop = context.WithCancel(ctx)
-	s.capabilities = sync.OnceValues(s.readCapabilities)
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
 	if err := s.initRepository(); err != nil {
 		return nil, errors.Join(err, s.Close())

@@ -16,10 +16,7 @@ import (
 	"strings"
 )
 
-const (
-	protocolV2  = "version=2"
-	flushPacket = "0000"
-)
+const flushPacket = "0000"
 
 func gitOp(c *call) Op {
 	switch c.Method + " " + c.gitPath + " " + c.Query.Get("service") {
@@ -55,12 +52,12 @@ func (s *Server) serveGit(w http.ResponseWriter, c *call) {
 	_, _ = io.WriteString(w, answer)
 }
 
-// answerGit follows gitprotocol-http(5). It starts upload-pack and receive-pack itself, because
-// git http-backend would add two processes to each of the tests' many thousand requests.
+// answerGit follows gitprotocol-http(5), in version 0 whatever the client offers, as the service does. It starts
+// upload-pack and receive-pack itself, because git http-backend
+// would add two processes to each of the tests' many thousand requests.
 func (s *Server) answerGit(c *call) (contentType, answer string, err error) {
-	protocol := c.Header.Get("Git-Protocol")
 	if service := c.Query.Get("service"); c.Method == http.MethodGet {
-		answer, err = s.advertise(service, protocol)
+		answer, err = s.advertise(service)
 		return "application/x-" + service + "-advertisement", answer, err
 	}
 	body, err := gitBody(c)
@@ -68,30 +65,23 @@ func (s *Server) answerGit(c *call) (contentType, answer string, err error) {
 		return "", "", err
 	}
 	if c.Op == OpGitPush {
-		answer, err = s.receivePush(c.who, protocol, body)
+		answer, err = s.receivePush(c.who, body)
 	} else {
-		answer, err = s.runService("git-upload-pack", protocol, body)
+		answer, err = s.runService("git-upload-pack", body)
 	}
 	return "application/x-" + c.gitPath + "-result", answer, err
 }
 
 // advertise answers the first request of a fetch or a push.
-func (s *Server) advertise(service, protocol string) (string, error) {
-	if service == "git-upload-pack" && protocol == protocolV2 {
-		return s.capabilities()
-	}
-	refs, err := s.runService(service, protocol, nil, "--advertise-refs")
+func (s *Server) advertise(service string) (string, error) {
+
+	refs, err := s.runService(service, nil, "--advertise-refs")
 	return packet("# service="+service+"\n") + flushPacket + refs, err
 }
 
-// readCapabilities gives the advertisement of protocol version 2, which names no refs and so never changes.
-func (s *Server) readCapabilities() (string, error) {
-	return s.runService("git-upload-pack", protocolV2, nil, "--advertise-refs")
-}
-
-func (s *Server) runService(service, protocol string, request []byte, flags ...string) (string, error) {
+func (s *Server) runService(service string, request []byte, flags ...string) (string, error) {
 	args := slices.Concat([]string{strings.TrimPrefix(service, "git-"), "--stateless-rpc"}, flags, []string{bareDirName})
-	answer, err := s.git(request, []string{"GIT_PROTOCOL=" + protocol}, args...)
+	answer, err := s.git(request, nil, args...)
 	if answer != "" {
 		return answer, nil // Git tells the client of a failure in its answer.
 	}
@@ -114,7 +104,7 @@ func packet(text string) string { return fmt.Sprintf("%04x%s", len(text)+4, text
 
 // receivePush checks the push itself, because a git hook cannot word the reason
 // that the client prints beside "[remote rejected]".
-func (s *Server) receivePush(who account, protocol string, body []byte) (report string, err error) {
+func (s *Server) receivePush(who account, body []byte) (report string, err error) {
 	push, err := parsePush(body)
 	if err != nil {
 		return "", err
@@ -131,7 +121,7 @@ func (s *Server) receivePush(who account, protocol string, body []byte) (report 
 		return push.refusalReport(reasons), nil
 	}
 	// The client gets the report only once the REST state shows the push.
-	report, err = s.runService("git-receive-pack", protocol, body)
+	report, err = s.runService("git-receive-pack", body)
 	return report, errors.Join(err, s.absorbPush(who.Identity))
 }
 

@@ -11,7 +11,11 @@ import (
 
 // Run walks the stages in a build's checkout.
 func Run(ctx context.Context, repo workspace.Repository, target Target) report.Report {
-	return run(ctx, repo, target, repo.Checkout(target.Source, ""))
+	checkout, err := checkoutFor(ctx, repo, target)
+	if err != nil {
+		return report.Failure(repo.Log, err)
+	}
+	return run(ctx, repo, target, checkout)
 }
 
 func run(

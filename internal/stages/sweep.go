@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"adoagent/internal/azdo"
-	"adoagent/internal/edit"
 	"adoagent/internal/parallel"
 	"adoagent/internal/report"
 	"adoagent/internal/request"
@@ -147,17 +146,9 @@ func serve(ctx context.Context, w work) (total report.Report) {
 // runInClone walks the stages in a temporary clone of a pull request's branch. The branch may have moved
 // since the target was read.
 func runInClone(ctx context.Context, repo workspace.Repository, pr azdo.PullRequest, target Target) report.Report {
-	checkout, clone, err := repo.Clone(ctx, pr.Repository.URL)
+	checkout, err := cloneBranch(ctx, repo, pr.Repository.URL, pr.SourceBranch)
 	if err != nil {
 		return report.Failure(repo.Log, err)
-	}
-	tip, err := clone.FetchBranch(ctx, pr.SourceBranch, edit.HistoryDepth)
-	if err == nil {
-		err = clone.Checkout(ctx, tip)
-	}
-	if err != nil {
-		err = fmt.Errorf("check out %s: %w", pr.SourceBranch, err)
-		return report.Failure(repo.Log, errors.Join(err, checkout.Close(ctx, false)))
 	}
 	target.PullRequestID, target.Source, target.Commit, target.elsewhere = pr.ID, checkout.Source, "", true
 	return run(ctx, repo, target, checkout)

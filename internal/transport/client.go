@@ -69,7 +69,9 @@ func (n Network) Client(policy Policy) *http.Client {
 		return nil
 	}
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	single := &http.Client{Transport: buffered{base, policy.MaxBody}, Timeout: policy.Timeout, CheckRedirect: noRedirect}
+	single := &http.Client{
+		Transport: buffered{explainingTLS{base, n}, policy.MaxBody}, Timeout: policy.Timeout, CheckRedirect: noRedirect,
+	}
 	return &http.Client{CheckRedirect: noRedirect, Transport: retrier{single, policy}}
 }
 

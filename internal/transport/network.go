@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/url"
@@ -26,6 +27,8 @@ type Network struct {
 	caFile                  string
 	clientCert, clientKey   string
 	skipCertificateChecking bool
+	// missing names the agent's certificate files that are not here. A container job gets their paths on the host.
+	missing []string
 }
 
 // Setting is a git option or an environment variable.
@@ -60,17 +63,21 @@ func (n *Network) readProxy(getenv func(string) string) (err error) {
 		}
 	}
 	for _, pattern := range patterns {
-		compiled, err := regexp.Compile("(?i)" + pattern)
-		if err != nil {
-			return fmt.Errorf("read Agent.ProxyBypassList: %w; simplify that line of the agent's .proxybypass file", err)
+		// The agent copies no_proxy into the list, and passes over what is no regular expression, such as *.corp.com.
+		if compiled, err := regexp.Compile("(?i)" + pattern); err == nil {
+			n.bypass = append(n.bypass, compiled)
 		}
-		n.bypass = append(n.bypass, compiled)
 	}
 	return nil
 }
 
 func (n *Network) readCertificates() error {
 	n.tls = &tls.Config{InsecureSkipVerify: n.skipCertificateChecking}
+	for _, file := range []*string{&n.caFile, &n.clientCert} {
+		if _, err := os.Stat(*file); *file != "" && errors.Is(err, fs.ErrNotExist) {
+			n.missing, *file = append(n.missing, *file), ""
+		}
+	}
 	if n.caFile != "" {
 		roots, err := x509.SystemCertPool()
 		if err != nil {
@@ -92,6 +99,27 @@ func (n *Network) readCertificates() error {
 		n.tls.Certificates = []tls.Certificate{pair}
 	}
 	return nil
+}
+
+// explainTLS names the missing certificate files in the failure of a handshake.
+func (n Network) explainTLS(err error) error {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if len(n.missing) == 0 || err == nil || !untrusted && !strings.Contains(err.Error(), "remote error: tls") {
+		return err
+	}
+	return fmt.Errorf("%w; the agent names %s, which this job cannot see: in a container job, mount it at that path",
+		err, strings.Join(n.missing, " and "))
+}
+
+// explainingTLS is a transport whose errors go through explainTLS.
+type explainingTLS struct {
+	http.RoundTripper
+	network Network
+}
+
+func (t explainingTLS) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.RoundTripper.RoundTrip(request)
+	return response, t.network.explainTLS(err)
 }
 
 // bypasses reports whether an address is reached without the proxy. As in the agent, loopback always is.

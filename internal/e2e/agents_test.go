@@ -1,0 +1,83 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"adoagent/internal/sim"
+	"adoagent/internal/sim/agent"
+)
+
+// preparedThenChecked has the checks pass only in the folder of the pre-commands, and only with the repository in it.
+func preparedThenChecked() values {
+	return values{"preCommands": "cp app/tax.js prepared.txt", "failOnPreCmdError": "true", "verifyCommands": "test -f prepared.txt"}
+}
+
+func TestAPolicyWhosePipelineIsInAnotherRepository(t *testing.T) {
+	w := newWorld(t)
+	id := w.askFor("a.txt")
+	build := w.checkout(agent.Options{PullRequest: w.pr, NoCheckout: true})
+	pipelines := w.CollectionURL() + "Tools/_git/pipelines"
+	w.git(build, "init", "--quiet")
+	w.git(build, "remote", "add", "origin", pipelines)
+	step := w.agentTask(preparedThenChecked())
+	step.Env = values{
+		"BUILD_REPOSITORY_ID": "0b5e7a10-1111-4222-8333-44445555aaaa", "BUILD_REPOSITORY_NAME": "pipelines",
+		"BUILD_REPOSITORY_URI": pipelines,
+	}
+	assert.Contains(t, w.expect(agent.Succeeded, build, step).Log, "work in a clone")
+	assert.Contains(t, w.onlyReply(id), "Checks passed")
+	assert.Equal(t, "a.txt\n", must(w.Git("diff", "--name-only", "feature^", "feature")))
+}
+
+func TestOneOfSeveralCheckoutsIsFound(t *testing.T) {
+	w := newWorld(t)
+	id := w.askFor("a.txt")
+	build := w.prBuild()
+	aside, moved := build.Sources+"-aside", filepath.Join(build.Sources, w.Options().Repository)
+	w.check(os.Rename(build.Sources, aside))
+	w.check(os.Mkdir(build.Sources, 0o755))
+	w.check(os.Rename(aside, moved))
+	w.git(build, "init", "--quiet", "another")
+	assert.NotContains(t, w.expect(agent.Succeeded, build, w.agentTask(preparedThenChecked())).Log, "work in a clone")
+	assert.FileExists(t, filepath.Join(moved, "prepared.txt"))
+	assert.Contains(t, w.onlyReply(id), "Checks passed")
+}
+
+func TestSettingsOfTheAgentThatDoNotApplyStopNothing(t *testing.T) {
+	w := newWorld(t)
+	o := w.newOffice()
+	step := w.reviewTask(nil)
+	step.Env = values{
+		"AGENT_PROXYURL": "http://" + o.proxy.Host, "AGENT_PROXYBYPASSLIST": `["*.corp.test"]`,
+		"AGENT_CAINFO": filepath.Join(w.TempDir(), "host-ca.pem"),
+	}
+	w.reviewerFinds()
+	w.expect(agent.Succeeded, w.prBuild(), step)
+}
+
+func TestAutoMergeKeepsToThePolicyOnMergeTypes(t *testing.T) {
+	t.Parallel()
+	w := newBoard(t, sim.Options{})
+	w.AllowOnlySquash("main")
+	id := w.addItem("pilot")
+	w.expect(agent.Succeeded, w.scheduledBuild(), w.quickEditor(w.agentTask(values{"mode": "workItems", "autoMerge": "true"})))
+	assert.Equal(t, "completed", w.onlyPullOf(id).Status)
+	assert.Len(t, w.parentsOf("main"), 1)
+}
+
+func TestAProtectedRepositoryIsNamedAsTheCause(t *testing.T) {
+	w := newWorld(t)
+	build := w.checkout(agent.Options{PullRequest: w.pr, NoCheckout: true})
+	w.Intercept(func(out http.ResponseWriter, r sim.Request) bool {
+		if r.Op != sim.OpLocations {
+			sim.WriteError(out, http.StatusNotFound, "GitRepositoryNotFoundException", "TF401019: It does not exist.")
+		}
+		return r.Op != sim.OpLocations
+	})
+	assert.Contains(t, joined(w.expect(agent.Failed, build, w.agentTask(nil)).Errors), "only those that it checks out")
+}

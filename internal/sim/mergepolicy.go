@@ -1,0 +1,45 @@
+package sim
+
+import (
+	"cmp"
+	"strings"
+)
+
+const mergePolicyType = "fa4e907d-c16b-4a4c-9dfa-4916e5d171ab"
+
+type mergePolicyJSON struct {
+	IsEnabled  bool `json:"isEnabled"`
+	IsBlocking bool `json:"isBlocking"`
+	Settings   struct {
+		AllowSquash bool `json:"allowSquash"`
+	} `json:"settings"`
+}
+
+// AllowOnlySquash limits the merge types of a branch.
+func (s *Server) AllowOnlySquash(branch string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.squashOnly = fullRef(branch)
+}
+
+// The caller holds mu.
+func (s *Server) forbidsStrategy(p *pull) bool {
+	options := p.Completion
+	squashes := options.MergeStrategy == "squash" || options.MergeStrategy == "" && options.SquashMerge
+	return p.TargetRef == s.squashOnly && !squashes
+}
+
+func (s *Server) listBranchPolicies(c *call) (any, *fault) {
+	if c.param("policyType") != mergePolicyType {
+		return nil, unknownf("the policies of type %s", cmp.Or(c.param("policyType"), "any"))
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	policies := []mergePolicyJSON{}
+	if strings.EqualFold(c.param("repositoryId"), RepositoryID) && c.param("refName") == s.squashOnly {
+		policy := mergePolicyJSON{IsEnabled: true, IsBlocking: true}
+		policy.Settings.AllowSquash = true
+		policies = append(policies, policy)
+	}
+	return listOf(policies), nil
+}
