@@ -18,8 +18,7 @@ import (
 )
 
 const (
-	scopedRules       = ".github/instructions"
-	pathsInOneCommand = 300
+	scopedRules = ".github/instructions"
 
 	maxImportDepth, maxImports, maxImportedBytes = 5, 50, 1 << 20
 )
@@ -56,7 +55,7 @@ func (r Range) FolderRules(ctx context.Context, files []FileDiff, settings confi
 
 // folderRulePaths lists where instructions may be in the folders above the files.
 func folderRulePaths(files []*File) (paths []string) {
-	const maxPaths = 2 * pathsInOneCommand
+	const maxPaths = 600
 	for _, file := range files {
 		for dir := path.Dir(file.Path); dir != "." && len(paths) < maxPaths; dir = path.Dir(dir) {
 			if slices.Contains(paths, dir+"/AGENTS.md") {
@@ -70,13 +69,9 @@ func folderRulePaths(files []*File) (paths []string) {
 
 func (r Range) readRules(ctx context.Context, paths []string, changed []*File, settings config.Review) (string, error) {
 	book := rulebook{files: r.ruleFiles(settings), changed: changed, has: map[string]bool{}}
-	var entries []git.Entry
-	for some := range slices.Chunk(paths, pathsInOneCommand) {
-		found, err := r.Store.Entries(ctx, r.Target, some...)
-		if err != nil {
-			return "", fmt.Errorf("list the rules of the target branch: %w", err)
-		}
-		entries = append(entries, found...)
+	entries, err := r.Store.Entries(ctx, r.Target, paths...)
+	if err != nil {
+		return "", fmt.Errorf("list the rules of the target branch: %w", err)
 	}
 	slices.SortFunc(entries, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
 	for _, entry := range book.withLinkedFolders(ctx, entries) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"adoagent/internal/git"
 	"adoagent/internal/host"
 	"adoagent/internal/pilot"
+	"adoagent/internal/proc"
 	"adoagent/internal/provider"
 	"adoagent/internal/report"
 	"adoagent/internal/stages"
@@ -28,6 +30,7 @@ func runTask(ctx context.Context, p Process, args []string) int {
 		fmt.Fprint(p.Stderr, usage)
 		return exitUsage
 	}
+	p.Env = withAgentsGit(p.Env)
 	build := host.ReadBuild(p.Env.Get)
 	log := host.Pipeline(p.Stdout, build)
 	settings, settingsErr := config.Load(task, config.Source{Lookup: p.Env.Lookup})
@@ -59,6 +62,15 @@ func runTask(ctx context.Context, p Process, args []string) int {
 		log.Output("pushedCommit", total.Commit)
 	}
 	return complete(log, total)
+}
+
+// withAgentsGit falls back on the git that a Windows agent brings, which only a checkout step puts on PATH.
+func withAgentsGit(env proc.Env) proc.Env {
+	home := env.Get("AGENT_HOMEDIRECTORY")
+	if _, err := env.LookPath("git"); err == nil || home == "" {
+		return env
+	}
+	return env.With("PATH", env.Get("PATH")+string(filepath.ListSeparator)+filepath.Join(home, "externals", "git", "cmd"))
 }
 
 // openForBuild opens the repository that the build and the inputs name. It is usable also after an error.

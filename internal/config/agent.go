@@ -11,6 +11,7 @@ type Agent struct {
 	CommitMessage         string
 	DryRun                bool
 	PreCommands           string
+	Shell                 string
 	FailOnPreCommandError bool
 	Prompt                string
 	CopilotModel          string
@@ -61,6 +62,12 @@ func (a *Agent) inputs() []Input {
 			Name: "verifyCommands", Label: "Checks", Value: lines(&a.VerifyCommands),
 			Flags: RunCommand,
 			Help:  "Commands that each change must pass before it is committed, written like `preCommands`.",
+		},
+		{
+			Name: "shell", Label: "Shell", Default: "auto", Value: choice(&a.Shell, "auto", "bash", "pwsh", "powershell", "cmd"),
+			Flags: RunCommand,
+			Help: "What runs `preCommands` and `verifyCommands`. `auto` is bash, or on Windows PowerShell for commands " +
+				"that bash would mangle.",
 		},
 		{
 			Name: "maxFixAttempts", Label: "Attempts to fix a failed check", Default: "2",

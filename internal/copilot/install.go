@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"adoagent/internal/proc"
+	"adoagent/internal/transport"
 )
 
 const (
@@ -47,17 +48,28 @@ func (in Install) cached(ctx context.Context, version string) (CLI, error) {
 			"check that the registry serves the %s-* platform packages",
 			version, runtime.GOOS, runtime.GOARCH, npmPackage)
 	}
-	if err = os.Rename(staging, home); err != nil {
-		// Another run was quicker, or what is there has been damaged.
-		if _, found := nativeBeside(launcherIn(home)); !found {
-			_ = os.RemoveAll(home)
-			err = os.Rename(staging, home)
-		}
-	}
+	err = moveIntoCache(ctx, staging, home)
 	if cli, found := nativeBeside(launcherIn(home)); found {
 		return cli, nil
 	}
 	return CLI{}, fmt.Errorf("install Copilot CLI %s: %w; delete %s and run again", version, err, home)
+}
+
+// moveIntoCache keeps trying for some seconds, since a virus scanner holds new files open on Windows.
+func moveIntoCache(ctx context.Context, staging, home string) (err error) {
+	const attempts = 8
+	for attempt := range attempts {
+		if err = os.Rename(staging, home); err == nil {
+			return nil
+		} else if _, found := nativeBeside(launcherIn(home)); found {
+			return nil // Another run was quicker.
+		}
+		_ = os.RemoveAll(home) // Whatever is there has been damaged.
+		if attempt > 0 && transport.Sleep(ctx, transport.Backoff(attempt-1)) != nil {
+			break
+		}
+	}
+	return err
 }
 
 func (in Install) latestVersion(ctx context.Context) (string, error) {

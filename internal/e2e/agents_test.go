@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -80,4 +81,25 @@ func TestAProtectedRepositoryIsNamedAsTheCause(t *testing.T) {
 		return r.Op != sim.OpLocations
 	})
 	assert.Contains(t, joined(w.expect(agent.Failed, build, w.agentTask(nil)).Errors), "only those that it checks out")
+}
+
+func TestTheAgentsOwnGitServesWhereNoneIsOnPath(t *testing.T) {
+	w := newWorld(t)
+	home := w.TempDir()
+	folder := filepath.Join(home, "externals", "git", "cmd")
+	w.check(os.MkdirAll(folder, 0o755))
+	w.check(os.Symlink(must(exec.LookPath("git")), filepath.Join(folder, "git")))
+	w.reviewerFinds(wrongRate())
+	step := w.reviewTask(nil)
+	step.Env = values{"PATH": w.TempDir(), "AGENT_HOMEDIRECTORY": home}
+	w.expect(agent.Succeeded, w.checkout(agent.Options{PullRequest: w.pr, NoCheckout: true}), step)
+	assert.Len(t, w.findings(), 1)
+}
+
+func TestTheShellIsChosenAndNamed(t *testing.T) {
+	w := newWorld(t)
+	inputs := values{"preCommands": "true", "failOnPreCmdError": "true"}
+	assert.Contains(t, w.run(agent.Succeeded, inputs).Log, "Running in bash")
+	inputs["shell"] = "cmd"
+	assert.Contains(t, joined(w.run(agent.Failed, inputs).Errors), "no cmd is on PATH")
 }

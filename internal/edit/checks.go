@@ -20,7 +20,7 @@ const (
 
 // Checks are the team's commands that a change must pass.
 type Checks struct {
-	Commands string
+	Commands, Shell string
 	// Env holds no credential of ours.
 	Env proc.Env
 	// FixAttempts is how often a failure goes back to the model.
@@ -62,7 +62,7 @@ func (e Editor) verify(ctx context.Context, workspace *git.Workspace, tree strin
 	}
 	result, err := script.Run(ctx, script.Job{
 		Text: e.Checks.Commands, Dir: workspace.Repo.Dir, Env: e.Checks.Env, StopOnFailure: true, EndStrays: true,
-		OnCommand: onCommand, OnOutput: keep,
+		Shell: e.Checks.Shell, OnNote: e.Checks.OnOutput, OnCommand: onCommand, OnOutput: keep,
 	})
 	if err != nil {
 		return v, fmt.Errorf("run verifyCommands: %w", err)

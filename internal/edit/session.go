@@ -101,7 +101,8 @@ func (s *Session) newEditor() *Editor {
 		Timeout: settings.Agent.RequestTimeout, Secrets: log.Secrets, Brief: s.brief,
 		TempDir: s.repo.Machine.TempDir, StandardsFile: s.inCheckout(settings.Review.StandardsFile),
 		Checks: Checks{
-			Commands: settings.Agent.VerifyCommands, Env: env, FixAttempts: settings.Agent.MaxFixAttempts, OnOutput: log.Print,
+			Commands: settings.Agent.VerifyCommands, Shell: settings.Agent.Shell, Env: env,
+			FixAttempts: settings.Agent.MaxFixAttempts, OnOutput: log.Print,
 		},
 	}
 }

@@ -13,7 +13,9 @@ func (s *Store) GeneratedAttribute(ctx context.Context, commit string, paths []s
 	if len(paths) == 0 {
 		return values, nil
 	}
-	if _, err := s.repo.run(ctx, "read-tree", commit); err != nil {
+	// Nothing is checked out here, so a name that this system forbids, such as aux.md on Windows, does no harm.
+	anyName := s.repo.with(Option{"core.protectNTFS", "false"}, Option{"core.protectHFS", "false"})
+	if _, err := anyName.run(ctx, "read-tree", commit); err != nil {
 		return nil, err
 	}
 	out, err := s.repo.output(ctx, call{

@@ -114,15 +114,12 @@ func (s *Store) readBlob(hash plumbing.Hash, limit int) ([]byte, error) {
 		}
 	}
 	for _, storage := range s.storages {
-		size, err := storage.EncodedObjectSize(hash)
-		if err != nil {
-			continue
-		} else if size > int64(limit) {
-			return nil, ErrTooLarge
-		}
+		// EncodedObjectSize would leave a file open, which Windows then cannot delete. A large object is not read here.
 		object, err := storage.EncodedObject(plumbing.BlobObject, hash)
 		if err != nil {
-			return nil, err
+			continue
+		} else if object.Size() > int64(limit) {
+			return nil, ErrTooLarge
 		}
 		reader, err := object.Reader()
 		if err != nil {

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -47,8 +48,17 @@ func parseChanges(out string) (changes []FileChange) {
 	return changes
 }
 
+// maxPathBytes keeps a command line within the 32,767 characters of Windows, quotes included.
+const maxPathBytes = 16_000
+
 // Entries lists the files of a commit at or below the given paths.
 func (s *Store) Entries(ctx context.Context, commit string, paths ...string) ([]Entry, error) {
+	if half := len(paths) / 2; half > 0 && len(strings.Join(paths, `" "`)) > maxPathBytes {
+		first, firstErr := s.Entries(ctx, commit, paths[:half]...)
+		second, secondErr := s.Entries(ctx, commit, paths[half:]...)
+		byPath := func(a, b Entry) int { return strings.Compare(a.Path, b.Path) }
+		return slices.Compact(slices.SortedFunc(slices.Values(append(first, second...)), byPath)), cmp.Or(firstErr, secondErr)
+	}
 	out, err := s.repo.run(ctx, append([]string{"ls-tree", "-r", "-z", "--full-tree", commit, "--"}, paths...)...)
 	var entries []Entry
 	for _, record := range fields(out) {

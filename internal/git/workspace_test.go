@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -26,7 +27,7 @@ func newCheckout(t testing.TB, script string) checkout {
 	t.Helper()
 	home := t.TempDir()
 	c := checkout{t, filepath.Join(home, "work"), proc.Env{"PATH=" + os.Getenv("PATH"), "HOME=" + home,
-		"GIT_CONFIG_NOSYSTEM=1"}}
+		"GIT_CONFIG_NOSYSTEM=1", "PATHEXT=" + os.Getenv("PATHEXT"), "SYSTEMROOT=" + os.Getenv("SYSTEMROOT")}}
 	require.NoError(t, os.Mkdir(c.dir, 0o755))
 	c.sh(`printf '[user]\nname=T\nemail=t@example.com\n[protocol "file"]\nallow=always\n' > ~/.gitconfig
 git init -q -b main; echo a > a.txt` + "\n" + script + "\ngit add -A; git commit -q --allow-empty -m start")
@@ -35,6 +36,9 @@ git init -q -b main; echo a > a.txt` + "\n" + script + "\ngit add -A; git commit
 
 func (c checkout) sh(script string) string {
 	c.Helper()
+	if runtime.GOOS == "windows" && (strings.Contains(script, "ln -s") || strings.Contains(script, "chmod +x")) {
+		c.Skip("Windows has no executable bit, and links only with a privilege")
+	}
 	command := exec.CommandContext(c.Context(), "sh", "-ec", script)
 	command.Dir, command.Env = c.dir, c.env
 	out, err := command.CombinedOutput()

@@ -72,7 +72,8 @@ func (a assignment) setUp(ctx context.Context, checkout *workspace.Checkout, fre
 	} else if err != nil {
 		return blamed{fmt.Errorf("on %s, which holds earlier work on this item: %w", branchOf(a.item.ID), err), blameItem}
 	}
-	if err := script.Check(a.repo.Settings.Agent.VerifyCommands, checkout.Env); err != nil {
+	settings := a.repo.Settings.Agent
+	if err := script.Check(script.Job{Text: settings.VerifyCommands, Shell: settings.Shell, Env: checkout.Env}); err != nil {
 		return blamed{fmt.Errorf("verifyCommands cannot run: %w", err), blameSetup}
 	}
 	return nil

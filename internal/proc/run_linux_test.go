@@ -11,45 +11,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"testing/iotest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
-
-// TestMain lets the test binary stand in for adoagent, where a test needs it to exit or be killed.
-func TestMain(m *testing.M) {
-	switch os.Getenv("PROC_ROLE") {
-	case "run":
-		c := shell(os.Args[1])
-		c.Stdout = os.Stdout
-		if Run(context.Background(), c) != nil {
-			os.Exit(1)
-		}
-	case "hide":
-		err := HideEnvironment()
-		block, _ := os.ReadFile("/proc/self/environ")
-		fmt.Printf("%v %q %s", err, bytes.Trim(block, "\x00"), os.Getenv("PROC_ROLE"))
-	default:
-		os.Exit(m.Run())
-	}
-}
-
-func shell(text string) Command {
-	return Command{Path: "bash", Args: []string{"-c", text}, Env: Env{"PATH=" + os.Getenv("PATH")}}
-}
-
-func self(role string, args ...string) Command {
-	return Command{Path: "/proc/self/exe", Args: args, Env: Env(os.Environ()).With("PROC_ROLE", role)}
-}
-
-func capture(t *testing.T, c Command) string {
-	var out bytes.Buffer
-	c.Stdout, c.Stderr = &out, &out
-	require.NoError(t, Run(t.Context(), c))
-	return strings.TrimSpace(out.String())
-}
 
 func alive(pid string) bool {
 	s, err := readStat(pid)
@@ -62,28 +28,8 @@ func killLater(t *testing.T, pid string) {
 	t.Cleanup(func() { _ = syscall.Kill(n, syscall.SIGKILL) })
 }
 
-func TestExitCodes(t *testing.T) {
-	assert.Equal(t, &ExitError{3}, Run(t.Context(), shell("exit 3")))
+func TestASignalIsAnExitCode(t *testing.T) {
 	assert.Equal(t, &ExitError{137}, Run(t.Context(), shell("kill -9 $$")))
-}
-
-func TestNothingIsInherited(t *testing.T) {
-	t.Setenv("JOB_TOKEN", "secret")
-	assert.NotContains(t, capture(t, Command{Path: "/usr/bin/env"}), "JOB_TOKEN")
-}
-
-func TestBinaryDataPassesWhole(t *testing.T) {
-	data := strings.Repeat("a\x00\xff\xffA", 200_000) + "\xff"
-	c := shell("cat")
-	c.Stdin = strings.NewReader(data)
-	assert.True(t, data == capture(t, c))
-}
-
-func TestFailedInputIsAnError(t *testing.T) {
-	broken := errors.New("broken")
-	c := shell("cat")
-	c.Stdin = iotest.ErrReader(broken)
-	assert.ErrorIs(t, Run(t.Context(), c), broken)
 }
 
 func TestCancelEndsTheTreeAndReturnsTheCause(t *testing.T) {

@@ -46,7 +46,9 @@ const bashStep = `{ builtin printf '%s begin\n' >&18; } 2>/dev/null
 `
 
 func bash(path string) shell {
-	return shell{path: path, args: []string{"--noprofile", "--norc", "-s"}, split: splitBash, driver: bashDriver}
+	return shell{
+		name: "bash", path: path, args: []string{"--noprofile", "--norc", "-s"}, split: splitBash, driver: bashDriver,
+	}
 }
 
 func bashDriver(commands []command, mark string, stopOnFailure bool) string {

@@ -34,7 +34,7 @@ if ($%t -and $__ado_code) { exit 1 }
 
 func powerShell(path string) shell {
 	return shell{
-		path: path,
+		name: "PowerShell", path: path,
 		args: []string{
 			"-NoLogo", "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass",
 			"-Command", "Invoke-Expression ([Console]::In.ReadToEnd())",
@@ -56,7 +56,7 @@ func powerShell(path string) shell {
 
 func cmdShell(path string) shell {
 	return shell{
-		path: path, args: []string{"/d", "/c", "call"}, fileName: "commands-*.cmd",
+		name: "cmd", path: path, args: []string{"/d", "/c", "call"}, fileName: "commands-*.cmd",
 		split: grammar{quotes: `"`, escape: '^', comment: "::"}.split, driver: cmdDriver,
 	}
 }

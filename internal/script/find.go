@@ -2,31 +2,51 @@ package script
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"adoagent/internal/proc"
 )
 
-func findShell(env proc.Env) (shell, error) {
-	if runtime.GOOS == "windows" {
-		if sh, found := gitBash(env); found {
+const (
+	auto    = "auto"
+	windows = "windows"
+)
+
+// findShell prefers bash, except on Windows for a text that bash would mangle.
+func findShell(choice, text string, env proc.Env, system string) (shell, error) {
+	names := []string{choice}
+	if choice == auto {
+		if names = []string{"bash", "pwsh", "powershell", "cmd"}; system == windows && isForPowerShell(text) {
+			names = []string{"pwsh", "powershell", "bash", "cmd"}
+		}
+	}
+	for _, name := range names {
+		if sh, found := shellNamed(name, env, system); found {
+			if sh.nativePath != nil && choice == auto {
+				sh.switches = switchesIn(text)
+			}
 			return sh, nil
 		}
-	} else if path, err := env.LookPath("bash"); err == nil {
-		return bash(path), nil
 	}
-	for _, name := range []string{"pwsh", "powershell"} {
-		if path, err := env.LookPath(name); err == nil {
-			return powerShell(path), nil
-		}
+	return shell{}, fmt.Errorf("run commands: no %s is on PATH; install it on the agent, or set shell to another",
+		strings.Join(names, " or "))
+}
+
+func shellNamed(name string, env proc.Env, system string) (_ shell, found bool) {
+	switch {
+	case name == "bash" && system == windows:
+		return gitBash(env)
+	case name == "cmd":
+		path, err := env.LookPath("cmd.exe")
+		return cmdShell(path), err == nil && system == windows
 	}
-	if path, err := env.LookPath("cmd.exe"); err == nil && runtime.GOOS == "windows" {
-		return cmdShell(path), nil
+	path, err := env.LookPath(name)
+	if name == "bash" {
+		return bash(path), err == nil
 	}
-	return shell{}, errors.New("run commands: no bash, PowerShell or cmd is on PATH; install bash on the agent")
+	return powerShell(path), err == nil
 }
 
 // gitBash looks in Git's own folder, because the bash on a Windows PATH is often the WSL stub.

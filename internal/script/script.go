@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"adoagent/internal/proc"
@@ -22,10 +23,14 @@ const (
 // Job is a list of commands: one a line or, in a one-line text, separated by an
 // unquoted comma and a space. The callbacks are optional and never concurrent.
 type Job struct {
-	Text, Dir                string
+	Text, Dir string
+	// Shell is bash, pwsh, powershell or cmd. Auto, or none, leaves the choice to the machine and the text.
+	Shell                    string
 	Env                      proc.Env
 	StopOnFailure, EndStrays bool
 	OnCommand, OnOutput      func(string)
+	// OnNote is told which shell runs the job, and of text that was meant for another.
+	OnNote func(string)
 	// Background, if set, takes over the processes that the commands leave running.
 	Background *proc.Background
 }
@@ -53,18 +58,22 @@ type command struct {
 // shell is one command language. Its driver is the script that runs the commands, and reports on them
 // in the form that transcript reads.
 type shell struct {
+	name   string
 	split  func(text string) ([]command, *Failure)
 	driver func(commands []command, mark string, stopOnFailure bool) string
 	path   string
 	args   []string
 	// fileName is set for a shell that cannot take the driver on standard input.
 	fileName string
+	// switches are the arguments that Git's bash must not take for paths.
+	switches []string
 	// nativePath, if set, turns the shell's form of a path or path list into the system's.
 	nativePath func(ctx context.Context, value string) (string, error)
 }
 
 // parse finds the shell, and cuts the text into its commands.
-func parse(text string, env proc.Env) (sh shell, commands []command, syntaxError *Failure, err error) {
+func parse(job Job) (sh shell, commands []command, syntaxError *Failure, err error) {
+	text := job.Text
 	breaks := cmp.Or(strings.Count(strings.TrimSpace(text), "\n"), strings.Count(text, ", "))
 	if len(text) > maxText || breaks >= maxBreaks {
 		return sh, nil, nil, fmt.Errorf("the commands are longer than %d KiB, or than %d lines or comma-separated parts: "+
@@ -74,15 +83,15 @@ func parse(text string, env proc.Env) (sh shell, commands []command, syntaxError
 	if strings.TrimSpace(text) == "" {
 		return sh, nil, nil, nil
 	}
-	if sh, err = findShell(env); err == nil {
+	if sh, err = findShell(cmp.Or(job.Shell, auto), text, job.Env, runtime.GOOS); err == nil {
 		commands, syntaxError = sh.split(text)
 	}
 	return sh, commands, syntaxError, err
 }
 
 // Check says why these commands could not even start, and runs none of them.
-func Check(text string, env proc.Env) error {
-	_, _, syntaxError, err := parse(text, env)
+func Check(job Job) error {
+	_, _, syntaxError, err := parse(job)
 	if syntaxError != nil {
 		return errors.New(syntaxError.Command)
 	}
@@ -94,12 +103,15 @@ func Check(text string, env proc.Env) error {
 // not run or was cancelled.
 func Run(ctx context.Context, job Job) (Result, error) {
 	result := Result{Env: job.Env}
-	sh, commands, syntaxError, err := parse(job.Text, job.Env)
+	sh, commands, syntaxError, err := parse(job)
 	if syntaxError != nil {
 		result.Failures = []Failure{*syntaxError}
 	}
 	if len(commands) == 0 {
 		return result, err
+	}
+	if job.OnNote != nil {
+		job.OnNote(sh.note(job.Text, runtime.GOOS))
 	}
 
 	log := &transcript{job: job, commands: commands, mark: rand.Text()}
@@ -125,6 +137,9 @@ func (sh shell) run(ctx context.Context, job Job, log *transcript) error {
 	c := proc.Command{
 		Path: sh.path, Args: sh.args, Dir: job.Dir, Env: job.Env,
 		Stdout: stdout, Stderr: stderr, EndStrays: job.EndStrays, Background: job.Background,
+	}
+	if len(sh.switches) > 0 {
+		c.Env = c.Env.With("MSYS2_ARG_CONV_EXCL", cmp.Or(c.Env.Get("MSYS2_ARG_CONV_EXCL"), strings.Join(sh.switches, ";")))
 	}
 	driver := sh.driver(log.commands, log.mark, job.StopOnFailure)
 	if sh.fileName == "" {

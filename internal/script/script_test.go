@@ -1,12 +1,10 @@
-//go:build unix
-
 package script
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,12 +14,19 @@ import (
 	"adoagent/internal/proc"
 )
 
+// machine holds only what a shell needs to start.
+func machine() proc.Env {
+	return proc.Env(os.Environ()).Without(func(name, _ string) bool {
+		return !slices.Contains([]string{"PATH", "PATHEXT", "SYSTEMROOT", "PROGRAMFILES"}, strings.ToUpper(name))
+	})
+}
+
 func run(t *testing.T, job Job) (Result, string) {
 	t.Helper()
 	var output []string
 	job.Dir = t.TempDir()
 	if job.Env == nil {
-		job.Env = proc.Env{"PATH=" + os.Getenv("PATH")}
+		job.Env, job.Shell = machine(), "bash"
 	}
 	job.OnOutput = func(line string) { output = append(output, line) }
 	result, err := Run(t.Context(), job)
@@ -84,12 +89,11 @@ func TestStopOnFailure(t *testing.T) {
 }
 
 func TestExports(t *testing.T) {
-	path := "PATH=" + os.Getenv("PATH")
 	result, output := run(t, Job{
-		Env:  proc.Env{path, "GONE=1", "odd.name=1"},
+		Env: append(machine(), "GONE=1", "odd.name=1"), Shell: "bash",
 		Text: "set -aux\nexport A=$'x\\n%0A é\\r' EMPTY=\nunset GONE\ncd /\nexport LAST=1; exit",
 	})
-	assert.ElementsMatch(t, proc.Env{path, "odd.name=1", "A=x\n%0A é\r", "EMPTY=", "LAST=1"}, result.Env)
+	assert.ElementsMatch(t, append(machine(), "odd.name=1", "A=x\n%0A é\r", "EMPTY=", "LAST=1"), result.Env)
 	assert.NotContains(t, output, "PATH")
 }
 
@@ -120,19 +124,30 @@ func TestSplitWithoutBash(t *testing.T) {
 }
 
 func TestPowerShell(t *testing.T) {
-	pwsh, err := proc.Env(os.Environ()).LookPath("pwsh")
-	if err != nil {
+	if _, err := proc.Env(os.Environ()).LookPath("pwsh"); err != nil {
 		t.Skip("pwsh is not on PATH")
 	}
-	dir := t.TempDir()
-	// The job's PATH has no bash, but pwsh itself may be a script that needs one.
-	wrapper := fmt.Sprintf("#!/bin/sh\nPATH='%s' exec '%s' \"$@\"", os.Getenv("PATH"), pwsh)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "pwsh"), []byte(wrapper), 0o755))
 	result, output := run(t, Job{
-		Env:  proc.Env(os.Environ()).With("PATH", dir).With("POWERSHELL_TELEMETRY_OPTOUT", "1"),
-		Text: "$env:A = \"é`n%\"\n$v = 'b'\n/bin/sh -c 'exit 3'\nthrow 'no'\nif ($v) {\n echo $v\n}\nexit 4",
+		Env: proc.Env(os.Environ()).With("POWERSHELL_TELEMETRY_OPTOUT", "1"), Shell: "pwsh",
+		Text: "$env:A = \"é`n%\"\n$v = 'b'\npwsh -NoProfile -c 'exit 3'\nthrow 'no'\nif ($v) {\n echo $v\n}\nexit 4",
 	})
 	assert.Equal(t, "no|b", output)
 	assert.Equal(t, "é\n%", result.Env.Get("A"))
-	assert.Equal(t, []Failure{{"/bin/sh -c 'exit 3'", 3}, {"throw 'no'", 1}, {"exit 4", 4}}, result.Failures)
+	assert.Equal(t, []Failure{{"pwsh -NoProfile -c 'exit 3'", 3}, {"throw 'no'", 1}, {"exit 4", 4}}, result.Failures)
+}
+
+func TestWhatWindowsPeopleType(t *testing.T) {
+	if runtime.GOOS != windows {
+		t.Skip("it needs Git's bash, PowerShell and cmd")
+	}
+	for _, job := range []Job{
+		{Text: `git config --file a b.c src\App/m, git config --file a b.c`},
+		{Text: "git config --file a b.c /m, echo \"src\\\\App$(git config --file a b.c)\""},
+		{Text: "set V=App\necho src\\%V%/m", Shell: "cmd"},
+	} {
+		job.Env = os.Environ()
+		result, output := run(t, job)
+		assert.Empty(t, result.Failures, job.Text)
+		assert.Equal(t, `src\App/m`, output, job.Text)
+	}
 }

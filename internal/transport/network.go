@@ -164,7 +164,8 @@ func (n Network) GitOptions(remote string) []Setting {
 		options = append(options, Setting{"http.proxy", n.proxyForGit()})
 	}
 	if n.caFile != "" {
-		options = append(options, Setting{"http.sslCAInfo", n.caFile})
+		// Git for Windows would otherwise trust only the system's store.
+		options = append(options, Setting{"http.sslCAInfo", n.caFile}, Setting{"http.schannelUseSSLCAInfo", "true"})
 	}
 	if n.clientCert != "" {
 		options = append(options, Setting{"http.sslCert", n.clientCert}, Setting{"http.sslKey", n.clientKey})

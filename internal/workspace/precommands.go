@@ -22,6 +22,7 @@ func (c *Checkout) RunPreCommands(ctx context.Context) error {
 		dir = ""
 	}
 	result, err := script.Run(ctx, script.Job{
+		Shell: settings.Shell, OnNote: log.Print,
 		Text: settings.PreCommands, Dir: dir, Env: c.Env, StopOnFailure: settings.FailOnPreCommandError,
 		OnCommand: func(command string) { log.Print("$ " + command) }, OnOutput: log.Print, Background: c.background,
 	})

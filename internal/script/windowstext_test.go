@@ -1,0 +1,35 @@
+package script
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestWhichTextsBashWouldMangle(t *testing.T) {
+	for text, want := range map[string]bool{
+		`dotnet build src\App\App.csproj`: true, `.\build.ps1`: true, "./build.ps1 -Fast": true, `cd ..\..`: true,
+		"echo $env:PATH": true, `$env:A = "b"`: true, `if (Test-Path .\a) { b }`: true, `npm ci, copy C:\a b`: true,
+		"npm ci": false, `printf 'a\nb'`: false, `echo "C:\temp"`: false, "pwsh ./build.ps1": false,
+		`pwsh -c '$env:A'`: false, `grep a\.b c`: false, "make \\\n  all": false, "cat <<E\na\\nb\nE": false,
+	} {
+		assert.Equal(t, want, isForPowerShell(text), text)
+	}
+}
+
+func TestSwitchesAreToldFromPaths(t *testing.T) {
+	assert.Equal(t, []string{"/m", "/nologo", "/p:", "/t:"},
+		switchesIn("msbuild /m /nologo /p:Out=/c/out \"/t:A B\" /m\nnode /c/work/a.js /tmp 2>/dev/null"))
+}
+
+func TestTheNoteNamesTheShellAndCmdsVariables(t *testing.T) {
+	assert.Equal(t, "Running in bash (b).", bash("b").note("date +%Y%m%d", windows))
+	assert.Contains(t, bash("b").note("echo %BUILD_ID%", windows), "%BUILD_ID%: for that, set shell: cmd")
+	assert.NotContains(t, cmdShell("c").note("echo %BUILD_ID%", windows), "set shell")
+}
+
+func TestAShellThatIsAskedForIsNotReplaced(t *testing.T) {
+	_, err := findShell("cmd", "dir", os.Environ(), "linux")
+	assert.ErrorContains(t, err, "no cmd is on PATH")
+}
