@@ -66,7 +66,7 @@ func TestTheOriginalReviewInputsKeepTheirDefaults(t *testing.T) {
 		"azureApiEndpoint":            "",
 		"openaiCompatibleApiEndpoint": "", "ollamaApiEndpoint": "http://localhost:11434", "codingStandardsFile": "",
 		"promptTemplate": DefaultPromptTemplate,
-		"maxTokens":      "8000", "temperature": "", "enableInlineComments": "false", "reviewMode": "holistic",
+		"maxTokens":      "", "temperature": "", "enableInlineComments": "false", "reviewMode": "holistic",
 		"analyzeChangesOnly": "false",
 		"minSeverity":        "low", "customInstructions": "", "enableVerification": "true", "maxInputTokens": "200000",
 		"skipDraftPullRequests": "false",

@@ -27,8 +27,12 @@ type Model struct {
 	// APIKey holds the project id for Vertex AI.
 	APIKey string
 	// Endpoint is the base address of the chosen provider, without a final slash.
-	Endpoint       string
+	Endpoint string
+	// Query is what followed a compatible server's address, from its question mark on.
+	Query          string
 	VertexLocation string
+	// ReasoningEffort is empty for the model's own default.
+	ReasoningEffort string
 
 	azureEndpoint, compatibleEndpoint, ollamaEndpoint string
 }
@@ -45,6 +49,12 @@ func (m *Model) inputs() []Input {
 			Name: "modelName", Label: "Model", Value: line(&m.Name),
 			Optional: true, Flags: terminal, ShapesReview: true,
 			Help: "The model, or for `azure` the deployment. Empty takes the provider's default.",
+		},
+		{
+			Name: "reasoningEffort", Label: "Reasoning effort",
+			Value:    matching(&m.ReasoningEffort, `(?i)^(low|medium|high)$`, "use low, medium or high"),
+			Optional: true, Flags: terminal, ShapesReview: true,
+			Help: "How much the model reasons: `low`, `medium` or `high`. Empty leaves it to the model.",
 		},
 		{
 			Name: "apiKey", Label: "API key", Value: token(&m.APIKey),
@@ -96,10 +106,9 @@ func (m *Model) complete(getenv func(string) string) {
 	case OpenAI:
 		name, endpoint = "gpt-6.2-sol", cmp.Or(getenv("OPENAI_BASE_URL"), "https://api.openai.com/v1")
 	case OpenAICompatible:
-		endpoint = strings.TrimSuffix(m.compatibleEndpoint, "/chat/completions")
+		endpoint = m.compatibleEndpoint
 	case Azure:
-		// The portal offers the address of a deployment for copying, too.
-		endpoint, _, _ = strings.Cut(m.azureEndpoint+"/", "/openai/")
+		endpoint = m.azureEndpoint
 	case Anthropic:
 		name, endpoint = "claude-sonnet-5-6", cmp.Or(getenv("ANTHROPIC_BASE_URL"), "https://api.anthropic.com")
 	case Google:
@@ -111,6 +120,36 @@ func (m *Model) complete(getenv func(string) string) {
 		name, endpoint = "qwen3", strings.TrimSuffix(strings.TrimSuffix(m.ollamaEndpoint, "/v1"), "/api")
 	}
 	m.Name, m.Endpoint = cmp.Or(m.Name, name), strings.TrimRight(endpoint, "/")
+	m.ReasoningEffort = strings.ToLower(m.ReasoningEffort)
+	m.trimEndpoint()
+}
+
+// trimEndpoint reduces the address of one route, as portals offer it for copying, to the base address.
+func (m *Model) trimEndpoint() {
+	base, query, _ := strings.Cut(m.Endpoint, "?")
+	trim := func(suffixes ...string) {
+		for _, suffix := range suffixes {
+			base = strings.TrimSuffix(strings.TrimRight(base, "/"), suffix)
+		}
+	}
+	trim("/chat/completions", "/responses", "/v1/messages")
+	isFoundry := strings.Contains(base, ".services.ai.azure.com/")
+	if m.Provider == Azure && strings.HasSuffix(base, "/anthropic") {
+		m.Provider = Anthropic // Foundry serves Claude in Anthropic's format alone.
+	}
+	switch {
+	case m.Provider == Azure:
+		trim("/models")
+		base, _, _ = strings.Cut(base+"/", "/openai/")
+	case m.Provider == Anthropic:
+		trim("/v1")
+	case m.Provider == OpenAICompatible && isFoundry && strings.HasSuffix(base, "/models"):
+		// This route needs no api-version, which the Copilot CLI could not send.
+		base = strings.TrimSuffix(base, "/models") + "/openai/v1"
+	case m.Provider == OpenAICompatible && query != "":
+		m.Query = "?" + query
+	}
+	m.Endpoint = strings.TrimRight(base, "/")
 }
 
 func vertexEndpoint(location string) string {

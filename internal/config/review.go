@@ -167,9 +167,9 @@ func (r *Review) inputs() []Input {
 			Help: "A larger change is split into batches. Four bytes count as a token.",
 		},
 		{
-			Name: "maxTokens", Label: "Tokens in one answer", Default: "8000", Value: number(&r.MaxOutputTokens, 1),
+			Name: "maxTokens", Label: "Tokens in one answer", Value: number(&r.MaxOutputTokens, 1),
 			Optional: true, Flags: ReviewCommand, ShapesReview: true,
-			Help: "The limit for one answer, reasoning included.",
+			Help: "The limit for one answer, reasoning included. Empty means 8,000, and up to 32,000 after a cut-off.",
 		},
 		{
 			Name: "temperature", Label: "Temperature", Value: temperature(&r.Temperature),

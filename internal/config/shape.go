@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -59,13 +60,17 @@ func (s Settings) ReviewShapeV1() string {
 	}{
 		Mode: r.Mode, ReviewerID: r.ReviewerID, PromptTemplate: r.PromptTemplate, Instructions: r.Instructions,
 		MinSeverity: r.MinSeverity, Verify: r.Verify, MaxFileLines: r.MaxFileLines, MaxInputTokens: r.MaxInputTokens,
-		MaxOutputTokens: r.MaxOutputTokens, Temperature: r.Temperature, Include: r.Include, Exclude: r.Exclude,
+		MaxOutputTokens: cmp.Or(r.MaxOutputTokens, maxTokensV1), Temperature: r.Temperature,
+		Include: r.Include, Exclude: r.Exclude,
 		RepositoryContext: r.RepositoryContext, ChangesOnly: r.ChangesOnly, Inline: r.Inline,
 		Extensions: r.Extensions, ExclusionString: r.ExclusionString,
 	})
 	cameLater := func(in Input) bool { return in.ShapesReview && !slices.Contains(strings.Fields(shapedV1), in.Name) }
 	return string(shape) + strings.Join(s.changed(cameLater), "\n")
 }
+
+// maxTokensV1 is the default of maxTokens in release 0.1.0.
+const maxTokensV1 = 8000
 
 // shapedV1 names the inputs that the digest of release 0.1.0 covers.
 const shapedV1 = `aiProvider modelName copilotModel reviewMode reviewerId promptTemplate customInstructions minSeverity

@@ -95,7 +95,7 @@ func TestAProblemIsSpelledForItsCommandAndValuesStayAsTyped(t *testing.T) {
 func TestOnlyWhatShapesAReviewAndIsSetCounts(t *testing.T) {
 	usual := settingsAt(t, ReviewCommand, "--model-name m", "").ReviewShape()
 	assert.Equal(t, []string{`modelName="m"`}, usual, "no default is in it, so a new input changes nothing")
-	same := "--model-name m --active true --gate-severity high --enable-verification Yes --max-tokens 8,000"
+	same := "--model-name m --active true --gate-severity high --enable-verification Yes --max-input-tokens 200,000"
 	assert.Equal(t, usual, settingsAt(t, ReviewCommand, same, "").ReviewShape())
 	assert.NotEqual(t, usual, settingsAt(t, ReviewCommand, "--model-name m --temperature 0", "").ReviewShape())
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"adoagent/internal/llm"
 	"adoagent/internal/report"
 	"adoagent/internal/safetext"
 )
@@ -101,7 +103,14 @@ func (p *proxy) keepAnswer(number int, response *http.Response) error {
 		p.keep(number, fmt.Sprint("error-", response.StatusCode), answer)
 		return nil
 	}
-	p.keep(number, "answer", answer)
+	kept := answer
+	// A stream is kept as the list of its events, or as it came if one of them is broken.
+	if events := llm.Events(answer); len(events) > 1 {
+		if list, err := json.Marshal(events); err == nil {
+			kept = list
+		}
+	}
+	p.keep(number, "answer", kept)
 	if answerFormat(response.Request.URL.Path) != "" {
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -111,7 +111,7 @@ func (r reviewer) runWithProxy(ctx context.Context, k checkout, dir string, plan
 		fixed, actual := inJSON("Work in progress, to be merged into "+baseBranch), inJSON(k.title+"\n\n"+k.description)
 		p.rewrite = func(request []byte) []byte { return bytes.Replace(request, fixed, actual, 1) }
 	}
-	address, stop, err := p.start(ctx, r.model.Endpoint)
+	address, stop, err := p.start(ctx, r.model.Endpoint+r.model.Query)
 	if err != nil {
 		return report.Review{}, err
 	}

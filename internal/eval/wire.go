@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"adoagent/internal/llm"
 	"adoagent/internal/report"
 )
 
@@ -18,7 +19,7 @@ func answerFormat(path string) string {
 			`{"type":"message","role":"assistant","content":[{"type":"output_text","text":%s}]}]}`
 	case strings.HasSuffix(path, "/messages"):
 		return `{"stop_reason":"end_turn","content":[{"type":"text","text":%s}]}`
-	case strings.HasSuffix(path, ":generateContent"):
+	case strings.HasSuffix(path, ":generateContent"), strings.HasSuffix(path, ":streamGenerateContent"):
 		return `{"candidates":[{"finishReason":"STOP","content":{"role":"model","parts":[{"text":%s}]}}]}`
 	case strings.HasSuffix(path, "/api/chat"):
 		return `{"done":true,"done_reason":"stop","message":{"role":"assistant","content":%s}}`
@@ -26,8 +27,23 @@ func answerFormat(path string) string {
 	return ""
 }
 
-// usageOf reads the token counts of any provider's answer. Each provider sets only its own fields.
+// usageOf reads the token counts of any provider's answer, streamed or not. A stream's counts are running totals.
 func usageOf(answer []byte) report.Usage {
+	total := report.Usage{Requests: 1}
+	for _, event := range llm.Events(answer) {
+		var inner struct{ Response, Message json.RawMessage }
+		_ = json.Unmarshal(event, &inner) // The binary reports an answer that cannot be read.
+		for _, part := range [][]byte{event, inner.Response, inner.Message} {
+			used := countsIn(part)
+			total.InputTokens = max(total.InputTokens, used.InputTokens)
+			total.OutputTokens = max(total.OutputTokens, used.OutputTokens)
+		}
+	}
+	return total
+}
+
+// countsIn reads one object. Each provider sets only its own fields.
+func countsIn(answer []byte) report.Usage {
 	var a struct {
 		Usage struct {
 			Prompt     int `json:"prompt_tokens"`
@@ -47,7 +63,6 @@ func usageOf(answer []byte) report.Usage {
 		// A gateway may give one count under both of OpenAI's names.
 		InputTokens:  max(u.Prompt, u.Input+u.CacheWrite+u.CacheRead, google.PromptTokenCount, a.OllamaInput),
 		OutputTokens: max(u.Completion, u.Output, google.CandidatesTokenCount+google.ThoughtsTokenCount, a.OllamaOutput),
-		Requests:     1,
 	}
 }
 

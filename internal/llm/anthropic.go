@@ -15,10 +15,11 @@ type anthropicRequest struct {
 	System       string             `json:"system,omitempty"`
 	Messages     []anthropicMessage `json:"messages"`
 	Tools        []anthropicTool    `json:"tools,omitempty"`
-	ToolChoice   anthropicBlock     `json:"tool_choice,omitzero"`
+	Stream       bool               `json:"stream,omitempty"`
 	CacheControl anthropicBlock     `json:"cache_control,omitzero"`
 	OutputConfig struct {
-		Format namedSchema `json:"format"`
+		Format namedSchema `json:"format,omitzero"`
+		Effort string      `json:"effort,omitempty"`
 	} `json:"output_config,omitzero"`
 	Temperature *float64 `json:"temperature,omitempty"`
 }
@@ -62,11 +63,11 @@ func anthropicText(role, text string) anthropicMessage {
 }
 
 func (p anthropic) send(ctx context.Context, q query) (reply, error) {
-
 	body := anthropicRequest{
 		Model: p.model.Name, MaxTokens: q.maxTokens, System: q.system, Temperature: q.temperature,
 		Messages: []anthropicMessage{anthropicText("user", q.prompt)},
 	}
+	body.Stream, body.OutputConfig.Effort = q.may(useStream), q.effort
 	for _, round := range q.rounds {
 		results := anthropicMessage{Role: "user"}
 		if round.followUp != "" {
@@ -82,9 +83,9 @@ func (p anthropic) send(ctx context.Context, q query) (reply, error) {
 		body.Tools = append(body.Tools, anthropicTool{tool.Name, tool.Description, tool.Parameters})
 	}
 	if q.mustAnswer {
+		// Words alone ask for the answer, since a change of tool_choice would drop the cached conversation.
 		last := &body.Messages[len(body.Messages)-1]
 		last.Content = append(last.Content, encode(anthropicBlock{Type: "text", Text: answerNow}))
-		body.ToolChoice.Type = "none"
 	}
 	if p.ownFeatures(q) != 0 {
 		body.CacheControl.Type = "ephemeral"
@@ -130,6 +131,8 @@ func (p anthropic) read(answer anthropicAnswer) (reply, error) {
 		return r, refused(answer.StopReason)
 	case "model_context_window_exceeded":
 		return r, overflow(answer.StopReason)
+	case "max_tokens":
+		return r, cutOff(answer.StopReason)
 	}
-	return r, cutOff(answer.StopReason)
+	return r, unfinished(answer.StopReason)
 }

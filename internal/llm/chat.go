@@ -3,7 +3,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"strings"
 )
 
 // chat is OpenAI's chat completions, which Azure and the compatible servers speak too.
@@ -23,9 +23,15 @@ type chatRequest struct {
 		Type       string      `json:"type"`
 		JSONSchema namedSchema `json:"json_schema,omitzero"`
 	} `json:"response_format,omitzero"`
-	MaxTokens           int      `json:"max_tokens,omitempty"`
-	MaxCompletionTokens int      `json:"max_completion_tokens,omitempty"`
-	Temperature         *float64 `json:"temperature,omitempty"`
+	MaxTokens           int            `json:"max_tokens,omitempty"`
+	MaxCompletionTokens int            `json:"max_completion_tokens,omitempty"`
+	Temperature         *float64       `json:"temperature,omitempty"`
+	Effort              string         `json:"reasoning_effort,omitempty"`
+	CacheControl        anthropicBlock `json:"cache_control,omitzero"`
+	Stream              bool           `json:"stream,omitempty"`
+	StreamOptions       struct {
+		IncludeUsage bool `json:"include_usage"`
+	} `json:"stream_options,omitzero"`
 }
 
 type namedSchema struct {
@@ -46,12 +52,14 @@ type chatTool struct {
 	Function function `json:"function"`
 }
 
+type chatChoice struct {
+	Message      json.RawMessage
+	FinishReason string `json:"finish_reason"`
+}
+
 type chatAnswer struct {
-	Choices []struct {
-		Message      json.RawMessage
-		FinishReason string `json:"finish_reason"`
-	}
-	Usage struct {
+	Choices []chatChoice
+	Usage   struct {
 		Prompt     int `json:"prompt_tokens"`
 		Completion int `json:"completion_tokens"`
 		Total      int `json:"total_tokens"`
@@ -77,8 +85,14 @@ func chatTools(tools []Tool) (declared []chatTool) {
 	return declared
 }
 
-// ownFeatures chooses which of its two names the output limit is sent under.
+// ownFeatures asks for caching where the model has OpenRouter's name for Claude, which caches only when asked.
 func (p chat) ownFeatures(q query) feature {
+	caches := strings.HasPrefix(p.model.Name, "anthropic/") && len(q.tools) > 0 && q.may(useCacheHint)
+	return p.limitName(q) | useCacheHint.when(caches)
+}
+
+// limitName chooses which of its two names the output limit is sent under.
+func (p chat) limitName(q query) feature {
 	if q.may(useMaxTokens) && (p.prefersMaxTokens || !q.may(useMaxCompletionTokens)) {
 		return useMaxTokens
 	}
@@ -86,11 +100,15 @@ func (p chat) ownFeatures(q query) feature {
 }
 
 func (p chat) send(ctx context.Context, q query) (reply, error) {
-	body := chatRequest{Model: p.model.Name, Tools: chatTools(q.tools), Temperature: q.temperature}
-	body.Messages = q.history(q.system, func(call toolCall) json.RawMessage {
+	body := chatRequest{Model: p.model.Name, Tools: chatTools(q.tools), Temperature: q.temperature, Effort: q.effort}
+	body.Stream, body.StreamOptions.IncludeUsage = q.may(useStream), q.may(useStream)
+	if p.ownFeatures(q)&useCacheHint != 0 {
+		body.CacheControl.Type = "ephemeral"
+	}
+	body.Messages = q.history("", q.system, func(call toolCall) json.RawMessage {
 		return encode(message{Role: "tool", Content: call.result, ToolCallID: call.id})
 	})
-	switch p.ownFeatures(q) {
+	switch p.limitName(q) {
 	case useMaxTokens:
 		body.MaxTokens = q.maxTokens
 	case useMaxCompletionTokens:
@@ -121,8 +139,8 @@ func (p chat) send(ctx context.Context, q query) (reply, error) {
 		return r, cutOff(choice.FinishReason)
 	case "content_filter":
 		return r, refused("content_filter")
-	case "error", "abort", "insufficient_system_resource":
-		return r, fmt.Errorf("the server gave up on the answer (%s); run again later", choice.FinishReason)
+	case "error", "abort", "insufficient_system_resource", "schema_enforcement_failed":
+		return r, unfinished(choice.FinishReason)
 	}
 	return r, err
 }

@@ -1,12 +1,12 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"adoagent/internal/config"
@@ -33,6 +33,8 @@ type reply struct {
 	usage         *Usage
 	// followUp is the prompt that came after a reply without calls.
 	followUp string
+	// rejected is set where the server turned the request down.
+	rejected bool
 }
 
 type toolCall struct {
@@ -57,7 +59,10 @@ type conversation struct {
 	Request
 	rounds []reply
 	// route is the one whose wire format the rounds are in.
-	route int
+	route     int
+	maxTokens int
+	// dropped is what this conversation does without, whatever the server is known to take.
+	dropped feature
 	// mustAnswer forbids further tool calls, and withoutTools leaves tools out of the request altogether.
 	mustAnswer, withoutTools bool
 }
@@ -66,9 +71,9 @@ func (c *client) Name() string { return c.model.Name }
 
 func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 	state := &conversation{Request: r, withoutTools: r.MaxToolRounds <= 0 || len(r.Tools) == 0}
+	state.maxTokens = cmp.Or(max(c.options.MaxOutputTokens, 0), defaultOutputTokens)
 	for {
-		q, answer, err := c.ask(ctx, state)
-		mayContinue := answer.usage == nil || r.OnUsage == nil || r.OnUsage(*answer.usage)
+		q, answer, mayContinue, err := c.askUntilWhole(ctx, state)
 		if err != nil {
 			return "", c.named(err)
 		}
@@ -83,8 +88,6 @@ func (c *client) Complete(ctx context.Context, r Request) (string, error) {
 			runTools(ctx, r.Tools, answer.calls)
 			state.rounds = append(state.rounds, answer)
 			state.mustAnswer = !mayContinue || len(state.rounds) >= state.MaxToolRounds
-		case text == "" && strings.TrimSpace(answer.text) != "":
-			return "", c.named(fmt.Errorf("%w, as the model only thought; raise maxTokens", ErrCutOff))
 		case !mayContinue || !state.followUp(answer, text):
 			return text, nil
 		}
@@ -115,7 +118,7 @@ func (c *client) named(err error) error {
 // route. Later requests do the same only if that led to an answer.
 func (c *client) ask(ctx context.Context, state *conversation) (query, reply, error) {
 	c.mu.Lock()
-	route, known := c.route, c.dropped
+	route, known := c.route, c.dropped|state.dropped
 	c.mu.Unlock()
 	if len(state.rounds) > 0 {
 		route = state.route
@@ -133,14 +136,27 @@ func (c *client) ask(ctx context.Context, state *conversation) (query, reply, er
 			return q, answer, err
 		}
 		sent := (q.features() | c.routes[route].ownFeatures(q)) &^ dropped
-		guess := c.model.Provider == config.OpenAICompatible
-		if unwanted := rejected.rejectedFeature(sent, guess); unwanted != 0 {
+		compatible := c.model.Provider == config.OpenAICompatible
+		canFallBack := route+1 < len(c.routes) && len(state.rounds) == 0
+		if compatible && canFallBack && rejected.says("/responses", "responses api") {
+			route, dropped = route+1, known
+			continue
+		}
+		if unwanted := rejected.rejectedFeature(sent, compatible); unwanted != 0 {
 			dropped |= unwanted
 			continue
 		}
-		canFallBack := route+1 < len(c.routes) && len(state.rounds) == 0
-		if !canFallBack || !rejected.olderRouteMayWork() {
-			return q, answer, rejected.explain(c.model, earlier)
+		if promptBytes(q) >= largePromptBytes {
+			var usage *Usage
+			if rejected.invalid() && rejected.kind() == nil {
+				usage = tryShort(ctx, c.routes[route], q)
+			}
+			if usage != nil || rejected.mayBeAboutSize() {
+				return q, reply{usage: usage, rejected: true}, overflow(rejected.Error())
+			}
+		}
+		if compatible || !canFallBack || !rejected.olderRouteMayWork() {
+			return q, reply{rejected: true}, rejected.explain(c.model, earlier)
 		}
 		if earlier == nil {
 			earlier = rejected
@@ -154,7 +170,9 @@ func (c *client) remember(route int, dropped feature) {
 	moved, newlyDropped := route > c.route, dropped&^c.dropped
 	c.route, c.dropped = max(c.route, route), c.dropped|dropped
 	c.mu.Unlock()
-	if moved {
+	if moved && c.model.Provider == config.OpenAICompatible {
+		c.note("the server asks for /responses; using that")
+	} else if moved {
 		c.note("the newer route is not served here; using chat completions")
 	}
 	for _, rule := range featureRules() {

@@ -19,7 +19,8 @@ import (
 	"adoagent/internal/transport"
 )
 
-const maxAnswerBytes = 16 << 20
+// maxStreamBytes allows for the few hundred bytes that a stream wraps around each token.
+const maxStreamBytes = 64 << 20
 
 // endpoint is a provider's address and credential.
 type endpoint struct {
@@ -71,15 +72,21 @@ func exchange[Answer any](
 	if data, err = io.ReadAll(response.Body); err != nil {
 		return answer, e.explainNoAnswer(ctx, err)
 	}
-	// Routers report their backend's failure under status 200.
-	var failure struct{ Error *json.RawMessage }
-	reportsFailure := json.Unmarshal(data, &failure) == nil && failure.Error != nil
-	if response.StatusCode != http.StatusOK || reportsFailure {
+	if _, failure := failureIn(data); response.StatusCode != http.StatusOK || failure != nil {
 		rejected := readRejection(response, data)
 		rejected.message = masked(rejected.message, secret)
 		return answer, rejected
 	}
-	if json.Unmarshal(data, &answer) != nil {
+	stream, mayStream := any(&answer).(streamed)
+	// A server may answer a streamed request with plain JSON.
+	if mayStream && !json.Valid(data) {
+		events := Events(data)
+		if len(events) == 0 && !strings.Contains(response.Header.Get("Content-Type"), "event-stream") {
+			return answer, e.wrongFormat()
+		} else if !stream.join(events) {
+			return answer, unfinished("the stream broke off")
+		}
+	} else if json.Unmarshal(data, &answer) != nil {
 		return answer, e.wrongFormat()
 	}
 	return answer, nil
@@ -111,6 +118,9 @@ func (e *endpoint) explainNoAnswer(ctx context.Context, err error) error {
 	case errors.Is(err, transport.ErrTooLarge):
 		return fmt.Errorf("%w; lower maxTokens, and check %s", err, endpointInput(e.model))
 	case !dialing && errors.Is(err, context.DeadlineExceeded):
+		return fmt.Errorf("the answer did not end within %s; lower maxTokens, or choose a faster modelName",
+			streamTimeouts*e.timeout)
+	case errors.Is(err, transport.ErrSilent):
 		return fmt.Errorf("no answer within %s; lower maxInputTokens or maxTokens, or choose a faster modelName", e.timeout)
 	case !dialing && (network != nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return fmt.Errorf("the connection broke: %w; run again, and check the server and any proxy before it", err)

@@ -37,7 +37,7 @@ func TestOddServers(t *testing.T) {
 			fixed(429, `{"error":{"message":"Request too large on tokens per min"}}`), ErrOverflow,
 		},
 		"backend failed":      {fixed(200, `{"error":{"message":"backend failed"}}`), nil},
-		"over 16 MiB":         {fixed(200, strings.Repeat(" ", maxAnswerBytes+1)), nil},
+		"over 64 MiB":         {fixed(200, strings.Repeat(" ", maxStreamBytes+1)), nil},
 		"no answer within 2s": {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, nil},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -40,11 +40,11 @@ func TestUnexplainedRejectionIsGuessedAt(t *testing.T) {
 		f.SetQuirks(c.quirks)
 		f.answers(t, question(c.rounds))
 		f.answers(t, question(c.rounds))
-		var notes []string
-		for _, name := range c.givenUp {
+		notes := []string{}
+		for _, name := range append(c.givenUp, "streaming") {
 			notes = append(notes, "openaicompatible: the server rejects "+name+"; going on without")
 		}
-		assert.Equal(t, notes, f.notes)
+		assert.ElementsMatch(t, notes, f.notes)
 		assert.Len(t, f.Rejected(), len(notes))
 	}
 }

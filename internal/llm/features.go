@@ -20,6 +20,8 @@ const (
 	useCacheHint
 	useReasoningReplay
 	useThinkSwitch
+	useStream
+	useEffort
 )
 
 func (f feature) when(condition bool) feature {
@@ -50,6 +52,8 @@ func featureRules() []featureRule {
 		{useMaxCompletionTokens, "max_completion_tokens", [][]string{{"max_completion_tokens"}, wordsForUnsupported()}},
 		{useCacheHint, "the cache hint", [][]string{{"cache_control", "prompt_cache"}}},
 		{useReasoningReplay, "encrypted reasoning", [][]string{{"encrypted", "'include"}}},
+		{useStream, "streaming", [][]string{{" stream", "'stream", `"stream`, "`stream", "stream_options"}}},
+		{useEffort, "reasoningEffort", [][]string{{"effort", "'reasoning'", `"reasoning"`, "think"}}},
 		{useThinkSwitch, "think", [][]string{{"think"}}},
 		{useSchemaWithTools, "a schema together with tools", [][]string{format, tools}},
 		{useToolChoice, "tool_choice", [][]string{{"tool_choice", "tool choice", "toolconfig", "tool_config"}}},
@@ -84,7 +88,7 @@ func (r *rejection) rejectedFeature(sent feature, guess bool) feature {
 		}
 	}
 	if guess && r.invalid() {
-		for _, likely := range []feature{useSchema, useJSONMode, useTools, useTemperature} {
+		for _, likely := range []feature{useStream, useCacheHint, useEffort, useSchema, useJSONMode, useTools, useTemperature} {
 			if sent&likely != 0 {
 				return likely
 			}

@@ -28,6 +28,9 @@ type geminiRequest struct {
 		Temperature     *float64        `json:"temperature,omitempty"`
 		MIMEType        string          `json:"responseMimeType,omitempty"`
 		Schema          json.RawMessage `json:"responseJsonSchema,omitempty"`
+		Thinking        struct {
+			Level string `json:"thinkingLevel"`
+		} `json:"thinkingConfig,omitzero"`
 	} `json:"generationConfig"`
 }
 
@@ -57,11 +60,13 @@ type geminiFunction struct {
 	Parameters  json.RawMessage `json:"parametersJsonSchema"`
 }
 
+type geminiCandidate struct {
+	Content      geminiContent
+	FinishReason string
+}
+
 type geminiAnswer struct {
-	Candidates []struct {
-		Content      geminiContent
-		FinishReason string
-	}
+	Candidates     []geminiCandidate
 	PromptFeedback struct{ BlockReason string }
 	UsageMetadata  struct{ PromptTokenCount, CandidatesTokenCount, ThoughtsTokenCount int }
 }
@@ -103,6 +108,7 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 	}
 	generation := &body.GenerationConfig
 	generation.MaxOutputTokens, generation.Temperature = q.maxTokens, q.temperature
+	generation.Thinking.Level = strings.ToUpper(q.effort)
 	if q.schema != nil {
 		generation.Schema = q.schema.JSON
 	}
@@ -110,7 +116,11 @@ func (p gemini) send(ctx context.Context, q query) (reply, error) {
 		generation.MIMEType = "application/json"
 	}
 	name := strings.TrimPrefix(strings.TrimPrefix(p.model.Name, "models/"), "google/")
-	path := p.parent + "/models/" + url.PathEscape(name) + ":generateContent"
+	method := ":generateContent"
+	if q.may(useStream) {
+		method = ":streamGenerateContent?alt=sse"
+	}
+	path := p.parent + "/models/" + url.PathEscape(name) + method
 	answer, err := post[geminiAnswer](ctx, p.endpoint, path, nil, body)
 	if err != nil {
 		return reply{}, err
@@ -156,6 +166,8 @@ func (p gemini) read(answer geminiAnswer) (reply, error) {
 	case "SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII",
 		"MODEL_ARMOR", "ESCALATION", "PUP_LIMITED_DISABLED":
 		return r, refused(candidate.FinishReason)
+	case "MAX_TOKENS":
+		return r, cutOff(candidate.FinishReason)
 	}
-	return r, cutOff(candidate.FinishReason)
+	return r, unfinished(candidate.FinishReason)
 }

@@ -65,7 +65,8 @@ var (
 
 // Options apply to every request of a Model. The callbacks may be nil, and may be called concurrently.
 type Options struct {
-	Network         transport.Network
+	Network transport.Network
+	// MaxOutputTokens, if zero, is a default that is raised after a cut-off.
 	MaxOutputTokens int
 	Temperature     *float64
 	// OnNote is told of each wait before a retry, and once of each parameter that the server rejects.

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,8 +12,9 @@ import (
 )
 
 const (
-	defaultOutputTokens = 8000
-	hostedTimeout       = 10 * time.Minute
+	// A response may be silent for its time-out, and go on for streamTimeouts times as long while it keeps sending.
+	streamTimeouts = 6
+	hostedTimeout  = 10 * time.Minute
 	// A team's own server may load the model first, and queues concurrent requests.
 	selfHostedTimeout = 30 * time.Minute
 )
@@ -41,10 +41,10 @@ func newClient(model config.Model, o Options, timeout time.Duration) (Model, err
 		return nil, fmt.Errorf("%s: %w: its address is not an http or https URL; check %s",
 			model.Provider, ErrUnusable, endpointInput(model))
 	}
-	o.MaxOutputTokens = cmp.Or(max(o.MaxOutputTokens, 0), defaultOutputTokens)
 	c := &client{model: model, options: o}
 	e := &endpoint{model: model, header: http.Header{}, timeout: timeout, http: o.Network.Client(transport.Policy{
-		Timeout: timeout, RetryWithin: timeout / 2, MaxBody: maxAnswerBytes, Advise: advise, ThrottledRetries: 5,
+		Silence: timeout, Timeout: streamTimeouts * timeout, RetryWithin: timeout / 2, MaxBody: maxStreamBytes,
+		LateFailure: failureIn, Advise: advise, ThrottledRetries: 5,
 		OnRetry: func(reason string, wait time.Duration) {
 			c.note(fmt.Sprintf("%s; waiting %s before trying again", reason, wait.Round(10*time.Millisecond)))
 		},
@@ -55,7 +55,7 @@ func newClient(model config.Model, o Options, timeout time.Duration) (Model, err
 		c.routes = []protocol{responses{e, "/responses"}, chat{e, "/chat/completions", false}}
 	case config.OpenAICompatible:
 		// Many of these servers ignore max_completion_tokens without a word.
-		c.routes = []protocol{chat{e, "/chat/completions", true}}
+		c.routes = []protocol{chat{e, "/chat/completions" + model.Query, true}, responses{e, "/responses" + model.Query}}
 	case config.Azure:
 		keyHeader, keyPrefix = "Api-Key", ""
 		e.header.Set("X-Ms-Model-Mesh-Model-Name", model.Name)

@@ -43,7 +43,7 @@ type ollamaRequest struct {
 	Messages []json.RawMessage `json:"messages"`
 	Tools    []chatTool        `json:"tools,omitempty"`
 	Format   json.RawMessage   `json:"format,omitempty"`
-	Think    *bool             `json:"think,omitempty"`
+	Think    json.RawMessage   `json:"think,omitempty"`
 	Stream   bool              `json:"stream"`
 	Truncate bool              `json:"truncate"`
 	Shift    bool              `json:"shift"`
@@ -65,9 +65,9 @@ type ollamaAnswer struct {
 func (*ollama) ownFeatures(query) feature { return useThinkSwitch }
 
 func (p *ollama) send(ctx context.Context, q query) (reply, error) {
-	body := ollamaRequest{Model: p.model.Name}
+	body := ollamaRequest{Model: p.model.Name, Stream: q.may(useStream)}
 	body.Options.MaxTokens, body.Options.Temperature = q.maxTokens, q.temperature
-	body.Messages = q.history(q.system, func(call toolCall) json.RawMessage {
+	body.Messages = q.history("", q.system, func(call toolCall) json.RawMessage {
 		return encode(message{Role: "tool", Content: call.result, ToolName: call.name, ToolCallID: call.id})
 	})
 	if q.mayCall() { // There is no tool_choice.
@@ -78,8 +78,10 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 	} else if q.jsonMode {
 		body.Format = encode("json")
 	}
-	if q.may(useThinkSwitch) {
-		body.Think = new(false) // Thinking would use up num_predict.
+	if q.effort != "" {
+		body.Think = encode(q.effort)
+	} else if q.may(useThinkSwitch) {
+		body.Think = encode(false) // Thinking would use up num_predict.
 	}
 	server, err := p.inspect(ctx)
 	if err != nil {
@@ -117,7 +119,9 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 	switch {
 	case answer.Input+answer.Output >= body.Options.Window:
 		return r, overflow(fmt.Sprintf("it filled the context of %d tokens", body.Options.Window))
-	case err == nil && (!answer.Done || answer.DoneReason == "length"):
+	case err == nil && !answer.Done:
+		return r, unfinished("the stream broke off")
+	case err == nil && answer.DoneReason == "length":
 		return r, cutOff("length")
 	}
 	return r, err
@@ -126,7 +130,10 @@ func (p *ollama) send(ctx context.Context, q query) (reply, error) {
 func promptBytes(q query) int {
 	size := len(q.system) + len(q.prompt) + len(encode(chatTools(q.tools)))
 	for _, round := range q.rounds {
-		size += len(round.followUp) + len(round.verbatim[0])
+		size += len(round.followUp)
+		for _, item := range round.verbatim {
+			size += len(item)
+		}
 		for _, call := range round.calls {
 			size += len(call.result)
 		}

@@ -85,7 +85,7 @@ func question(rounds int) Request {
 
 // curious calls tools for as long as it can.
 func curious(call providers.Call) providers.Reply {
-	if len(call.Tools) == 0 {
+	if len(call.Tools) == 0 || strings.HasSuffix(call.Later, answerNow) {
 		return providers.Reply{Text: verdict}
 	}
 	return providers.Reply{
@@ -105,6 +105,7 @@ func TestPlainAnswer(t *testing.T) {
 		assert.Equal(t, []Usage{{Input: 4, Output: 2 + providers.ReasoningTokens}}, usage)
 		assert.Equal(t, providers.Call{
 			Path: f.last().Path, Window: f.last().Window, System: "Review.", Prompt: "A change.", MaxTokens: 1000,
+			Streamed: true,
 		}, f.last())
 		f = start(t, provider, curious, warm)
 		f.answers(t, question(0))

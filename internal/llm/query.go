@@ -21,11 +21,15 @@ type query struct {
 	jsonMode    bool
 	temperature *float64
 	maxTokens   int
+	effort      string
 	dropped     feature
 }
 
 func (c *client) query(state *conversation, dropped feature) query {
-	q := query{system: state.System, prompt: state.Prompt, maxTokens: c.options.MaxOutputTokens, dropped: dropped}
+	q := query{system: state.System, prompt: state.Prompt, maxTokens: state.maxTokens, dropped: dropped}
+	if q.may(useEffort) {
+		q.effort = c.model.ReasoningEffort
+	}
 	if q.may(useTemperature) {
 		q.temperature = c.options.Temperature
 	}
@@ -82,11 +86,13 @@ func (q query) features() feature {
 	tools := len(q.tools) > 0
 	hasFormat := q.schema != nil || q.jsonMode
 	return useTemperature.when(q.temperature != nil) | useSchema.when(q.schema != nil) | useJSONMode.when(q.jsonMode) |
-		useTools.when(tools) | useToolChoice.when(q.mustAnswer) | useSchemaWithTools.when(tools && hasFormat)
+		useTools.when(tools) | useToolChoice.when(q.mustAnswer) | useSchemaWithTools.when(tools && hasFormat) |
+		useStream | useEffort.when(q.effort != "")
 }
 
 // message is a turn of plain text on every protocol but Gemini's.
 type message struct {
+	Type       string `json:"type,omitempty"`
 	Role       string `json:"role"`
 	Content    string `json:"content"`
 	ToolCallID string `json:"tool_call_id,omitempty"`
@@ -94,17 +100,20 @@ type message struct {
 }
 
 // history lays out the turns for a protocol that takes one item for each tool result.
-func (q query) history(system string, result func(toolCall) json.RawMessage) []json.RawMessage {
+// itemType, if set, is the type of each turn of text.
+func (q query) history(itemType, system string, result func(toolCall) json.RawMessage) []json.RawMessage {
 	var items []json.RawMessage
-	if system != "" {
-		items = append(items, encode(message{Role: "system", Content: system}))
+	turn := func(role, text string) json.RawMessage {
+		return encode(message{Type: itemType, Role: role, Content: text})
 	}
-	items = append(items, encode(message{Role: "user", Content: q.prompt}))
+	if system != "" {
+		items = append(items, turn("system", system))
+	}
+	items = append(items, turn("user", q.prompt))
 	for _, round := range q.rounds {
 		if round.followUp != "" {
 			// An answer goes back as text, since the Responses API takes back only reasoning that was asked to be kept.
-			items = append(items,
-				encode(message{Role: "assistant", Content: round.text}), encode(message{Role: "user", Content: round.followUp}))
+			items = append(items, turn("assistant", round.text), turn("user", round.followUp))
 			continue
 		}
 		items = append(items, round.verbatim...)
@@ -113,7 +122,7 @@ func (q query) history(system string, result func(toolCall) json.RawMessage) []j
 		}
 	}
 	if q.mustAnswer && len(q.rounds) > 0 {
-		items = append(items, encode(message{Role: "user", Content: answerNow}))
+		items = append(items, turn("user", answerNow))
 	}
 	return items
 }

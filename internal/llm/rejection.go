@@ -22,13 +22,19 @@ type rejection struct {
 	status int
 	// code gathers the machine-readable parts.
 	code, message string
-	wait          time.Duration
+	// number is the error's own code, which routers set to their backend's status.
+	number string
+	wait   time.Duration
+	// overQuota is set where the prompt alone is more than a minute's tokens, so that waiting cannot help.
+	overQuota bool
 }
 
 type errorDetail struct {
 	Message, Type, Param string
 	Code, Status         json.RawMessage
 	Details              []struct{ Reason, RetryDelay string }
+	// Metadata holds the words of OpenRouter's backend.
+	Metadata struct{ Raw json.RawMessage }
 }
 
 func readRejection(response *http.Response, body []byte) *rejection {
@@ -49,9 +55,20 @@ func readRejection(response *http.Response, body []byte) *rejection {
 	for _, field := range invalid {
 		detail.Message += fmt.Sprintf("%s: %s ", field.Loc, field.Msg)
 	}
+	raw := string(detail.Metadata.Raw)
+	_ = json.Unmarshal(detail.Metadata.Raw, &raw)
+	if raw != "" {
+		detail.Message += ": " + raw
+	}
 	r := &rejection{
+		number: strings.Trim(string(detail.Code), `"`),
 		status: response.StatusCode, message: cmp.Or(detail.Message, string(body)), wait: transport.RetryAfter(response),
 		code: fmt.Sprintf("%s '%s' %s %s", detail.Type, detail.Param, detail.Code, detail.Status),
+	}
+	quota, _ := strconv.ParseInt(response.Header.Get("X-Ratelimit-Limit-Tokens"), 10, 64)
+	if r.status == http.StatusTooManyRequests && quota > 0 && response.Request != nil {
+		const mostBytesPerToken = 5
+		r.overQuota = response.Request.ContentLength/mostBytesPerToken > quota
 	}
 	if milliseconds, err := strconv.ParseFloat(response.Header.Get("Retry-After-Ms"), 64); err == nil {
 		r.wait = time.Duration(milliseconds * float64(time.Millisecond))
@@ -111,10 +128,12 @@ func (r *rejection) kind() error {
 
 func (r *rejection) diagnose(model config.Model) (remedy string, kind error) {
 	switch {
-	case r.status == http.StatusRequestEntityTooLarge,
+	case r.status == http.StatusRequestEntityTooLarge, r.overQuota,
 		r.says("context_length_exceeded", "maximum context length", "prompt is too long",
 			"exceeds the maximum number of tokens", "the context length", "context window", "context size",
-			"exceed context limit", "request too large", "more system memory"):
+			"exceed context limit", "request too large", "more system memory", "input is too long", "prompt too long",
+			"maximum prompt length", "maximum model length", "reduce the length", "range of input length",
+			"tokens_limit_reached", "max_prompt_tokens_exceeded", "exceeded model token limit"):
 		return overflowRemedy, ErrOverflow
 	case r.invalid() && r.says("content_filter", "content_policy", "invalid_prompt"):
 		return refusalRemedy, ErrRefused

@@ -24,9 +24,13 @@ type responsesRequest struct {
 	} `json:"text,omitzero"`
 	MaxOutputTokens int      `json:"max_output_tokens"`
 	Temperature     *float64 `json:"temperature,omitempty"`
-	Store           bool     `json:"store"`
-	Include         []string `json:"include,omitempty"`
-	PromptCacheKey  string   `json:"prompt_cache_key,omitempty"`
+	Reasoning       struct {
+		Effort string `json:"effort"`
+	} `json:"reasoning,omitzero"`
+	Stream         bool     `json:"stream,omitempty"`
+	Store          bool     `json:"store"`
+	Include        []string `json:"include,omitempty"`
+	PromptCacheKey string   `json:"prompt_cache_key,omitempty"`
 }
 
 type responsesTool struct {
@@ -66,6 +70,7 @@ func (p responses) send(ctx context.Context, q query) (reply, error) {
 	body := responsesRequest{
 		Model: p.model.Name, Instructions: q.system, MaxOutputTokens: q.maxTokens, Temperature: q.temperature,
 	}
+	body.Stream, body.Reasoning.Effort = q.may(useStream), q.effort
 	system := ""
 	if q.schema != nil {
 		body.Text.Format = namedSchema{Type: "json_schema", Name: q.schema.Name, Schema: q.schema.JSON, Strict: true}
@@ -73,7 +78,8 @@ func (p responses) send(ctx context.Context, q query) (reply, error) {
 		// This mode wants the word JSON in the input, and the instructions do not count.
 		body.Text.Format.Type, body.Instructions, system = "json_object", "", q.system
 	}
-	body.Input = q.history(system, func(call toolCall) json.RawMessage {
+	// Foundry's project endpoints do not infer the type.
+	body.Input = q.history("message", system, func(call toolCall) json.RawMessage {
 		return encode(responsesResult{"function_call_output", call.id, call.result})
 	})
 	for _, tool := range q.tools {
@@ -118,8 +124,10 @@ func (p responses) read(answer responsesAnswer) (reply, error) {
 	switch {
 	case answer.Incomplete.Reason == "content_filter":
 		return r, refused("content_filter")
+	case answer.Incomplete.Reason == "max_output_tokens", answer.Incomplete.Reason == "max_tokens":
+		return r, cutOff(answer.Incomplete.Reason)
 	case answer.Status != "completed":
-		return r, cutOff(answer.Status + ": " + answer.Incomplete.Reason)
+		return r, unfinished(answer.Status + ": " + answer.Incomplete.Reason)
 	}
 	return r, nil
 }

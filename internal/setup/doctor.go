@@ -4,6 +4,7 @@ package setup
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -216,6 +217,19 @@ func (c *checkup) askModel(ctx context.Context) error {
 	}
 	ctx, cancel := withCheckTimeout(ctx)
 	defer cancel()
-	_, err = model.Complete(ctx, llm.Request{System: "Be brief.", Prompt: tinyQuestion})
+	_, err = model.Complete(ctx, reviewLikeQuestion())
 	return err
+}
+
+// reviewLikeQuestion has a schema and a tool, since a server may take a plain question and still refuse a review.
+func reviewLikeQuestion() llm.Request {
+	word := json.RawMessage(
+		`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"],"additionalProperties":false}`)
+	return llm.Request{
+		System: "Be brief.", Prompt: tinyQuestion, Schema: &llm.Schema{Name: "check", JSON: word}, MaxToolRounds: 1,
+		Tools: []llm.Tool{{
+			Name: "check_word", Description: "Checks the spelling of a word.", Parameters: word,
+			Run: func(context.Context, json.RawMessage) string { return "It is right." },
+		}},
+	}
 }

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -26,6 +27,9 @@ const (
 // ErrTooLarge means that an answer passed Policy.MaxBody.
 var ErrTooLarge = errors.New("the answer is too large")
 
+// ErrSilent means that nothing arrived for Policy.Silence.
+var ErrSilent = errors.New("the server went silent")
+
 // ErrProxyRefused means that the proxy did not accept the agent's credential.
 var ErrProxyRefused = errors.New("the proxy asks for a sign-in (HTTP 407); check the agent's proxy user and password")
 
@@ -33,7 +37,11 @@ var ErrProxyRefused = errors.New("the proxy asks for a sign-in (HTTP 407); check
 type Policy struct {
 	// Timeout bounds one attempt, with its body.
 	Timeout time.Duration
+	// Silence, if set, ends an attempt that has received nothing for this long.
+	Silence time.Duration
 	MaxBody int64
+	// LateFailure, if set, looks for an error within a body of status 200. What it finds replaces status and body.
+	LateFailure func(body []byte) (status int, failure []byte)
 	// OnRetry, if set, is called before each wait.
 	OnRetry func(reason string, wait time.Duration)
 	// Advise, if set, replaces the rules for a response with a status of 400 or more.
@@ -70,7 +78,7 @@ func (n Network) Client(policy Policy) *http.Client {
 	}
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	single := &http.Client{
-		Transport: buffered{explainingTLS{base, n}, policy.MaxBody}, Timeout: policy.Timeout, CheckRedirect: noRedirect,
+		Transport: buffered{explainingTLS{base, n}, policy}, Timeout: policy.Timeout, CheckRedirect: noRedirect,
 	}
 	return &http.Client{CheckRedirect: noRedirect, Transport: retrier{single, policy}}
 }
@@ -184,24 +192,49 @@ func Sleep(ctx context.Context, wait time.Duration) error {
 
 // buffered reads the body inside the attempt, so that a connection lost halfway is retried too.
 type buffered struct {
-	next    http.RoundTripper
-	maxBody int64
+	next http.RoundTripper
+	Policy
 }
 
 func (b buffered) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := b.next.RoundTrip(request)
+	ctx, cancel := context.WithCancelCause(request.Context())
+	defer cancel(nil)
+	heard := func() {}
+	if b.Silence > 0 {
+		timer := time.AfterFunc(b.Silence, func() { cancel(ErrSilent) })
+		defer timer.Stop()
+		heard = func() { timer.Reset(b.Silence) }
+	}
+	response, err := b.next.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, b.maxBody+1))
+	heard()
+	body, err := io.ReadAll(io.LimitReader(watched{response.Body, heard}, b.MaxBody+1))
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	if int64(len(body)) > b.maxBody {
-		return nil, fmt.Errorf("%w: over %d MiB", ErrTooLarge, b.maxBody>>20)
+	if int64(len(body)) > b.MaxBody {
+		return nil, fmt.Errorf("%w: over %d MiB", ErrTooLarge, b.MaxBody>>20)
 	}
 	whole := *response
+	if b.LateFailure != nil && whole.StatusCode == http.StatusOK {
+		if status, failure := b.LateFailure(body); failure != nil {
+			whole.StatusCode, whole.Status, body = status, fmt.Sprint(status, " ", http.StatusText(status)), failure
+		}
+	}
 	whole.Body = io.NopCloser(bytes.NewReader(body))
 	return &whole, nil
+}
+
+// watched tells of each read.
+type watched struct {
+	body  io.Reader
+	heard func()
+}
+
+func (w watched) Read(into []byte) (int, error) {
+	defer w.heard()
+	return w.body.Read(into)
 }

@@ -20,10 +20,12 @@ type anthropicRequest struct {
 		Schema            json.RawMessage `json:"input_schema"`
 	}
 	Temperature  *float64
+	Stream       bool
 	MaxTokens    int                   `json:"max_tokens"`
 	ToolChoice   struct{ Type string } `json:"tool_choice"`
 	CacheControl struct{ Type string } `json:"cache_control"`
 	OutputConfig struct {
+		Effort string
 		Format struct {
 			Type   string
 			Schema json.RawMessage
@@ -60,6 +62,7 @@ func (e *exchange) anthropicProblem(request *anthropicRequest) string {
 	}
 	e.call.System, e.call.Schema = request.System, request.OutputConfig.Format.Schema
 	e.call.Temperature, e.call.MaxTokens = request.Temperature, request.MaxTokens
+	e.call.Streamed, e.call.Effort = request.Stream, request.OutputConfig.Effort
 	for _, message := range request.Messages {
 		if message.Role == "assistant" && (len(message.Content) == 0 || message.Content[0].Signature != signature) {
 			return "messages.1.content.0: Invalid `signature` in `thinking` block"
@@ -137,9 +140,9 @@ func serveAnthropic(e *exchange) {
 	if request.CacheControl.Type == "ephemeral" {
 		cached = e.inputTokens() / 2
 	}
-	e.send(200, object{"type": "message", "role": "assistant", "content": content,
+	e.answer(reply, object{"type": "message", "role": "assistant", "content": content,
 		"stop_reason": cmp.Or(map[Fault]string{Refusal: "refusal", CutOff: "max_tokens"}[reply.Fault], stop),
 		"usage": object{
 			"input_tokens": e.inputTokens() - cached, "cache_read_input_tokens": cached, "output_tokens": reply.outputTokens(),
-		}})
+		}}, anthropicEvents)
 }

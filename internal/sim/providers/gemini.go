@@ -34,6 +34,7 @@ type geminiRequest struct {
 	GenerationConfig struct {
 		MaxOutputTokens    int
 		Temperature        *float64
+		ThinkingConfig     struct{ ThinkingLevel string }
 		ResponseMIMEType   string
 		ResponseJSONSchema json.RawMessage
 	}
@@ -116,7 +117,7 @@ func (e *exchange) geminiProblem() string {
 	config, tools := request.GenerationConfig, len(request.Tools) > 0
 	asJSON := config.ResponseMIMEType == "application/json"
 	e.call.Temperature, e.call.MaxTokens = config.Temperature, config.MaxOutputTokens
-	e.call.Schema = config.ResponseJSONSchema
+	e.call.Schema, e.call.Effort = config.ResponseJSONSchema, config.ThinkingConfig.ThinkingLevel
 	e.call.JSONMode = asJSON && e.call.Schema == nil
 	unfit := schemaProblem(e.call.Schema, false, false, "pattern", "const")
 	switch {
@@ -148,7 +149,8 @@ func serveGemini(e *exchange) {
 		e.geminiFault(BadKey)
 		return
 	}
-	if e.r.PathValue("call") != Model+":generateContent" {
+	e.call.Streamed = e.r.PathValue("call") == Model+":streamGenerateContent" && e.r.URL.Query().Get("alt") == "sse"
+	if !e.call.Streamed && e.r.PathValue("call") != Model+":generateContent" {
 		e.geminiFault(UnknownModel)
 		return
 	}
@@ -186,5 +188,5 @@ func serveGemini(e *exchange) {
 			},
 		}
 	}
-	e.send(200, body)
+	e.answer(reply, body, geminiEvents)
 }

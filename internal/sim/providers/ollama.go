@@ -22,9 +22,10 @@ type ollamaRequest struct {
 		Type     string
 		Function openAIFunction
 	}
-	Format                         json.RawMessage
-	Stream, Think, Truncate, Shift *bool
-	Options                        struct {
+	Format                  json.RawMessage
+	Think                   json.RawMessage
+	Stream, Truncate, Shift *bool
+	Options                 struct {
 		Temperature *float64
 		Window      int `json:"num_ctx"`
 		MaxTokens   int `json:"num_predict"`
@@ -92,9 +93,9 @@ func (e *exchange) ollamaProblem(request *ollamaRequest) string {
 	}
 	e.call.Temperature, e.call.MaxTokens = request.Options.Temperature, request.Options.MaxTokens
 	e.call.Window = min(cmp.Or(request.Options.Window, 4096), e.contextLength())
+	e.call.Streamed = request.Stream == nil || *request.Stream
+	_ = json.Unmarshal(request.Think, &e.call.Effort) // It is a level or a boolean.
 	switch {
-	case request.Stream == nil || *request.Stream:
-		return "streaming is not simulated"
 	case e.NoTools && len(request.Tools) > 0:
 		return Model + " does not support tools"
 	case e.NoSchema && e.call.Schema != nil, e.NoJSONMode && e.call.JSONMode:
@@ -130,9 +131,9 @@ func serveOllama(e *exchange) {
 		calls = append(calls, object{"function": object{"name": call.Name, "arguments": json.RawMessage(call.Arguments)}})
 		message["tool_calls"] = calls
 	}
-	e.send(200, object{
+	e.answer(reply, object{
 		"model": Model, "message": message, "done": true,
 		"done_reason":       cmp.Or(map[Fault]string{CutOff: "length"}[reply.Fault], "stop"),
 		"prompt_eval_count": e.inputTokens(), "eval_count": reply.outputTokens(),
-	})
+	}, ollamaEvents)
 }

@@ -135,6 +135,8 @@ func serveResponses(e *exchange) {
 		Text        struct{ Format openAIFormat }
 		Temperature *float64
 		Store       *bool
+		Stream      bool
+		Reasoning   struct{ Effort string }
 		Include     []string
 		ToolChoice  string `json:"tool_choice"`
 		MaxTokens   int    `json:"max_output_tokens"`
@@ -148,6 +150,7 @@ func serveResponses(e *exchange) {
 		return
 	}
 	e.call.System, e.call.Temperature, e.call.MaxTokens = request.Instructions, request.Temperature, request.MaxTokens
+	e.call.Streamed, e.call.Effort = request.Stream, request.Reasoning.Effort
 	problem, reasoned := "", false
 	for _, item := range request.Input {
 		switch item.Type {
@@ -164,6 +167,9 @@ func serveResponses(e *exchange) {
 				problem = "No tool call found for function call output with call_id " + item.CallID + "."
 			}
 		default:
+			if item.Type == "" && e.server.provider == "azure" { // As Foundry's project endpoints do.
+				problem = "Invalid value: ''. Supported values are: 'message'."
+			}
 			var text string
 			_ = json.Unmarshal(item.Content, &text) // The model's own turns hold a list.
 			e.text(item.Role, text)
@@ -200,7 +206,7 @@ func serveResponses(e *exchange) {
 	if reply.Fault == CutOff {
 		body["status"], body["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
 	}
-	e.send(200, body)
+	e.answer(reply, body, responsesEvents)
 }
 
 func serveChat(e *exchange) {
@@ -226,6 +232,11 @@ func serveChat(e *exchange) {
 		ToolChoice          string `json:"tool_choice"`
 		MaxTokens           int    `json:"max_tokens"`
 		MaxCompletionTokens int    `json:"max_completion_tokens"`
+		Effort              string `json:"reasoning_effort"`
+		Stream              bool
+		StreamOptions       struct {
+			IncludeUsage bool `json:"include_usage"`
+		} `json:"stream_options"`
 	}
 	version := e.r.URL.Query().Get("api-version")
 	stoppedByGateway := e.OnlyAPIVersion != "" && version != e.OnlyAPIVersion
@@ -237,6 +248,7 @@ func serveChat(e *exchange) {
 		return
 	}
 	e.call.Temperature, e.call.MaxTokens = request.Temperature, request.MaxTokens+request.MaxCompletionTokens
+	e.call.Streamed, e.call.Effort = request.Stream, request.Effort
 	problem := ""
 	if e.NoMaxTokens && request.MaxTokens > 0 {
 		problem = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
@@ -277,11 +289,15 @@ func serveChat(e *exchange) {
 	case CutOff:
 		finish = "length"
 	}
-	e.send(200, object{
+	body := object{
 		"object": "chat.completion", "choices": []object{{"index": 0, "message": message, "finish_reason": finish}},
 		"usage": object{
 			"prompt_tokens": e.inputTokens(), "completion_tokens": reply.outputTokens(),
 			"total_tokens": e.inputTokens() + reply.outputTokens(),
 		},
-	})
+	}
+	if request.Stream && !request.StreamOptions.IncludeUsage {
+		delete(body, "usage")
+	}
+	e.answer(reply, body, chatEvents)
 }

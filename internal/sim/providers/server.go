@@ -36,7 +36,9 @@ type Call struct {
 	Temperature        *float64
 	MaxTokens          int
 	// Window is Ollama's context size.
-	Window int
+	Window   int
+	Streamed bool
+	Effort   string
 }
 
 // Reply is what the model does. Usage is a token for four bytes, plus ReasoningTokens of output.
@@ -65,6 +67,9 @@ const (
 	Overflow  Fault = "overflow"
 	Refusal   Fault = "refusal"
 	CutOff    Fault = "cut off"
+	// These two come within a stream, after status 200.
+	BrokenOff     Fault = "broken off"
+	LateRateLimit Fault = "late rate limit"
 )
 
 // Quirks are the ways in which models and deployments differ.
@@ -74,6 +79,8 @@ type Quirks struct {
 	NoResponses, NoMaxTokens, NoMaxCompletionTokens bool
 	// OnlyAPIVersion is a gateway before Azure that passes no other api-version.
 	OnlyAPIVersion string
+	// IgnoresStream is a gateway that answers a streamed request with plain JSON.
+	IgnoresStream bool
 	// Terse is a server whose complaints about a chat request name nothing.
 	Terse bool
 	// ContextLength is the Ollama model's; zero means 262,144. OldOllama ignores "truncate".
