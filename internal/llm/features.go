@@ -88,7 +88,8 @@ func (r *rejection) rejectedFeature(sent feature, guess bool) feature {
 		}
 	}
 	if guess && r.invalid() {
-		for _, likely := range []feature{useStream, useCacheHint, useEffort, useSchema, useJSONMode, useTools, useTemperature} {
+		suspects := []feature{useStream, useCacheHint, useEffort, useSchema, useJSONMode, useTools, useTemperature}
+		for _, likely := range suspects {
 			if sent&likely != 0 {
 				return likely
 			}
