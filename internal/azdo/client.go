@@ -30,6 +30,8 @@ func FixedToken(token string) TokenSource {
 type Credential struct {
 	Token    TokenSource
 	Personal bool
+	// AzureCLI marks a person's token that comes from that login.
+	AzureCLI bool
 }
 
 // Authorization is the value of the HTTP header.
@@ -38,7 +40,7 @@ func (c Credential) Authorization(ctx context.Context) (string, error) {
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("get a token for Azure DevOps: %w", err)
-	case c.Personal:
+	case c.Personal && !c.AzureCLI:
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte(":"+token)), nil
 	}
 	return "Bearer " + token, nil

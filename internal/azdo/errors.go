@@ -99,7 +99,9 @@ func (c *Client) explain(err error, needs access, operation string, args ...any)
 		remedy = needs.remedy(c.Credential.Personal)
 	case status == http.StatusUnauthorized || status == http.StatusNonAuthoritativeInfo || status == http.StatusFound:
 		remedy = "the job token was not accepted: check the pipeline's job authorization scope"
-		if c.Credential.Personal {
+		if c.Credential.AzureCLI {
+			remedy = "the Azure CLI's login was not accepted: run az login --tenant with the organization's tenant"
+		} else if c.Credential.Personal {
 			remedy = "the personal access token has expired, is for another organization or lacks a scope: " + needs.remedy(true)
 		}
 	case status == http.StatusNotFound:

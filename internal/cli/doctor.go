@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -48,8 +47,10 @@ func runDoctor(ctx context.Context, p Process, args []string) int {
 	if err != nil {
 		return flags.misuse(p, err)
 	}
-	needs.NoRepository = cmp.Or(needs.NoRepository, settings.TokenProblem())
-	repo, err := openWithPAT(ctx, host.Terminal(p.Stdout), p, settings, address)
+	repo, err := openAsUser(ctx, host.Terminal(p.Stdout), p, settings, address)
+	if needs.NoRepository == nil {
+		needs.NoRepository = tokenProblem(ctx, repo)
+	}
 	if report.Failure(repo.Log, err).And(setup.Doctor(ctx, repo, needs, id)).Result == host.Failed {
 		return exitFailed
 	}

@@ -81,7 +81,7 @@ func openForPilot(
 	}
 	settings.Agent.DryRun = dryRun
 	address := pilotAddress(settings.Service)
-	repo, err = openWithPAT(ctx, log, p, settings, address)
+	repo, err = openAsUser(ctx, log, p, settings, address)
 	if needsModel := settings.Service.PipelineID == 0 && !dryRun; err == nil && needsModel {
 		err = settings.SignInProblem()
 	}

@@ -82,12 +82,10 @@ type reviewSubject struct {
 	pullRequest int
 }
 
-func (f *reviewFlags) subject(
-	ctx context.Context, env proc.Env, settings config.Settings,
-) (s reviewSubject, err error) {
+func (f *reviewFlags) subject(ctx context.Context, env proc.Env) (s reviewSubject, err error) {
 	if f.Changed("pr") {
 		s.address, s.pullRequest, err = pullRequestAt(f.pr)
-		return s, cmp.Or(err, settings.TokenProblem())
+		return s, err
 	}
 	if s.checkout, err = git.Discover(ctx, env); err == nil {
 		s.base, err = s.checkout.FindBase(ctx, f.base)
@@ -104,7 +102,7 @@ func runReview(ctx context.Context, p Process, args []string) int {
 	settings, err := flags.settings(p.Env)
 	var subject reviewSubject
 	if err = cmp.Or(err, flags.check(settings)); err == nil {
-		subject, err = flags.subject(ctx, p.Env, settings)
+		subject, err = flags.subject(ctx, p.Env)
 	}
 	if err != nil {
 		return flags.misuse(p, err)
@@ -112,10 +110,12 @@ func runReview(ctx context.Context, p Process, args []string) int {
 
 	log := host.Terminal(p.Stderr)
 	var result prreview.Result
-	if repo, err := openWithPAT(ctx, log, p, settings, subject.address); err != nil {
+	if repo, err := openAsUser(ctx, log, p, settings, subject.address); err != nil {
 		result.Err = err
 	} else if subject.checkout != nil {
 		result = prreview.Local(ctx, repo, subject.checkout, subject.base, flags.intent)
+	} else if err := tokenProblem(ctx, repo); err != nil {
+		return flags.misuse(p, err)
 	} else {
 		result = reviewPullRequest(ctx, repo, subject.pullRequest, flags.post)
 	}

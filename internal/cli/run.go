@@ -21,8 +21,12 @@ func runRequests(ctx context.Context, p Process, args []string) int {
 	}
 	address, id, urlErr := pullRequestAt(*pr)
 	settings, settingsErr := flags.settings(p.Env)
-	repo, openErr := openWithPAT(ctx, host.Terminal(p.Stdout), p, settings, address)
-	if err := cmp.Or(urlErr, settingsErr, settings.TokenProblem(), openErr, settings.SignInProblem()); err != nil {
+	repo, openErr := openAsUser(ctx, host.Terminal(p.Stdout), p, settings, address)
+	err := cmp.Or(urlErr, settingsErr, openErr)
+	if err == nil {
+		err = cmp.Or(tokenProblem(ctx, repo), settings.SignInProblem())
+	}
+	if err != nil {
 		return flags.misuse(p, err)
 	}
 	total := stages.RunOn(ctx, repo, id, terminalReviewer)

@@ -65,7 +65,10 @@ func (f inputFlags) settings(env proc.Env) (config.Settings, error) {
 			}
 		}
 	}
-	settings, err := config.Load(f.command, config.Source{Given: given, Lookup: env.Lookup})
+	_, noAzureCLI := env.LookPath("az")
+	settings, err := config.Load(f.command, config.Source{
+		Given: given, Lookup: env.Lookup, HasAzureCLI: noAzureCLI == nil,
+	})
 	return settings, cmp.Or(err, provider.CheckArgs(settings.Agent))
 }
 
@@ -86,12 +89,11 @@ func pullRequestAt(text string) (azdo.Address, int, error) {
 	return address, id, err
 }
 
-// openWithPAT opens a repository as the owner of the personal access token. It is usable also after an error.
-func openWithPAT(
+// openAsUser opens a repository as the person at the terminal. It is usable also after an error.
+func openAsUser(
 	ctx context.Context, log *host.Host, p Process, settings config.Settings, address azdo.Address,
 ) (workspace.Repository, error) {
 	log.Command = settings.Command
 	machine, err := workspace.NewMachine(ctx, log, p.Env, settings)
-	credential := azdo.Credential{Token: azdo.FixedToken(settings.Service.Token), Personal: true}
-	return machine.Open(log, settings, address, credential), err
+	return machine.Open(log, settings, address, userCredential(machine, settings, address)), err
 }

@@ -24,3 +24,11 @@ func Credentials(command Command) []Credential {
 	}
 	return credentials
 }
+
+// UsesEntra reports whether Azure OpenAI gets tokens from Microsoft Entra ID, and no key.
+func (m Model) UsesEntra() bool { return m.ServiceConnection != "" || m.usesAzureCLI }
+
+// serviceConnection is chosen by its name, and reaches the task as its id.
+func serviceConnection(field *string) Value {
+	return valueIn(field, "connectedService:AzureRM", line(field).set)
+}

@@ -35,6 +35,8 @@ type Settings struct {
 	Secrets map[string]string
 	// Command is what the settings were read for.
 	Command Command
+	// HasAzureCLI is set where its login can stand in for a token or a key.
+	HasAzureCLI bool
 	// Warnings name the values that were read as something else.
 	Warnings []error
 }
@@ -45,6 +47,8 @@ type Source struct {
 	Given map[string]string
 	// Lookup reads a variable.
 	Lookup func(name string) (string, bool)
+	// HasAzureCLI is set at a terminal that has az.
+	HasAzureCLI bool
 }
 
 func (s Source) get(name string) string {
@@ -104,6 +108,8 @@ func Load(command Command, from Source) (Settings, error) {
 		s.Model.Provider = Copilot
 	}
 	s.Model.complete(from.get)
+	s.HasAzureCLI = from.HasAzureCLI
+	s.Model.usesAzureCLI = s.HasAzureCLI && s.Model.Provider == Azure && s.Model.APIKey == ""
 	s.Review.Problem = errors.Join(ofModel, ofReview, s.Review.check())
 	switch {
 	case command.in(terminal):

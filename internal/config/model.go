@@ -26,6 +26,9 @@ type Model struct {
 	Name     string
 	// APIKey holds the project id for Vertex AI.
 	APIKey string
+	// ServiceConnection is the id of the connection that signs in to Azure OpenAI.
+	ServiceConnection string
+	usesAzureCLI      bool
 	// Endpoint is the base address of the chosen provider, without a final slash.
 	Endpoint string
 	// Query is what followed a compatible server's address, from its question mark on.
@@ -62,6 +65,12 @@ func (m *Model) inputs() []Input {
 			Help: "The provider's key. For `vertexai`, the project id.",
 		},
 		{
+			Name: "azureServiceConnection", Label: "Azure service connection",
+			Value:    m.onlyFor(Azure, serviceConnection(&m.ServiceConnection)),
+			Optional: true, Commands: bothTasks,
+			Help: "For `azure`: a Resource Manager connection to sign in with, in place of `apiKey`.",
+		},
+		{
 			Name: "azureApiEndpoint", Label: "Azure OpenAI endpoint", Value: m.onlyFor(Azure, address(&m.azureEndpoint)),
 			Optional: true, Flags: terminal, Variables: ofProvider(Azure, "AZURE_OPENAI_ENDPOINT"),
 			Help: "For `azure`: the address of the resource.",
@@ -79,7 +88,7 @@ func (m *Model) inputs() []Input {
 			Help: "For `ollama`: the address of the server.",
 		},
 		{
-			Name: "vertexLocation", Label: "Vertex AI location", Default: "us-central1",
+			Name: "vertexLocation", Label: "Vertex AI location", Default: "us",
 			Value: matching(&m.VertexLocation, `^[a-z][a-z0-9-]*$`, "use a location such as us-central1, eu or global"),
 			Flags: terminal, Variables: ofProvider(VertexAI, "GOOGLE_CLOUD_LOCATION"),
 			Help: "For `vertexai`: a region, a multi-region (`us`, `eu`) or `global`.",
@@ -178,6 +187,10 @@ func (s Settings) ModelProblem() error {
 		missing = "openaiCompatibleApiEndpoint"
 	case m.Name == "":
 		missing = "modelName"
+	case m.UsesEntra():
+		return nil
+	case m.APIKey == "" && m.Provider == Azure && s.Undefined["apiKey"] == "" && s.Command.in(bothTasks):
+		return Errorf("%s azure needs %s or azureServiceConnection: set one of them", Name("aiProvider"), Name("apiKey"))
 	case m.APIKey == "" && m.Provider != Ollama && !keyIsOptional:
 		missing = "apiKey"
 	default:

@@ -94,7 +94,7 @@ func personalTokenVariables() []Variable {
 	return append(variable("AZURE_DEVOPS_PAT"), Variable{Name: "AZURE_DEVOPS_EXT_PAT", Commands: terminal})
 }
 
-// TokenProblem says that a terminal command has no token for Azure DevOps, or is nil.
+// TokenProblem says that a terminal command has no personal access token for Azure DevOps, or is nil.
 func (s Settings) TokenProblem() error {
 	if s.Service.Token != "" {
 		return nil

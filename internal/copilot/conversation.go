@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,16 +16,21 @@ import (
 	"adoagent/internal/proc"
 )
 
+// carryOn is the prompt that resumes a run that was interrupted.
+const carryOn = "Please continue from where you left off."
+
 // Conversation is one session with the CLI. It is not for concurrent use.
 type Conversation struct {
-	command  proc.Command
-	home     string
-	session  string
-	provider bool
-	onStep   func(string)
-	// pictures wait for the first prompt.
-	pictures []string
-	spent    usage
+	program string
+	// options keep their Pictures until the model has seen them.
+	options Options
+	home    string
+	session string
+	// begun is set once the model has answered or called a tool.
+	begun bool
+	// token is the provider's bearer token in the latest run.
+	token string
+	spent usage
 }
 
 // Answer is the outcome of one Ask.
@@ -50,31 +56,41 @@ func (c CLI) Start(o Options) (*Conversation, error) {
 		return nil, errors.New("start the Copilot CLI: it has no model to use; set githubToken, or aiProvider and its key")
 	case o.Provider != nil && o.Provider.BaseURL == "":
 		return nil, errors.New("start the Copilot CLI: the provider has no address; set its endpoint")
+	case o.Provider != nil && o.Provider.Type == "azure" && o.Provider.APIKey == "" && o.Provider.Token == nil:
+		// The CLI would sign in as the machine's managed identity, which nobody chose.
+		return nil, errors.New("start the Copilot CLI: Azure OpenAI needs a sign-in; set apiKey or azureServiceConnection")
 	}
 	home, err := os.MkdirTemp("", "adoagent-copilot-")
 	if err != nil {
 		return nil, fmt.Errorf("make the Copilot CLI's home: %w", err)
 	}
-	conversation := &Conversation{
-		home: home, session: uuid.New().String(), provider: o.Provider != nil, onStep: o.OnStep, pictures: o.Pictures,
-	}
+	conversation := &Conversation{program: c.Path, options: o, home: home, session: uuid.New().String()}
 	settings := []byte(`{"includeCoAuthoredBy":false}`)
 	if err := os.WriteFile(filepath.Join(home, "settings.json"), settings, 0o600); err != nil {
 		conversation.Close()
 		return nil, fmt.Errorf("write the Copilot CLI's settings: %w", err)
 	}
+	return conversation, nil
+}
+
+func (c *Conversation) command() proc.Command {
+	o := c.options
 	args := append(o.Access.flags(), "--output-format=json", "--no-auto-update", "--no-ask-user", "--no-color",
-		"--session-id="+conversation.session, "--usage-output-file="+conversation.usageFile())
+		"--session-id="+c.session, "--usage-output-file="+c.usageFile())
 	if o.Model != "" {
 		args = append(args, "--model="+o.Model)
+	}
+	if o.ReasoningEffort != "" {
+		args = append(args, "--reasoning-effort="+o.ReasoningEffort)
 	}
 	for _, folder := range o.Folders {
 		args = append(args, "--add-dir="+folder)
 	}
-	conversation.command = proc.Command{
-		Path: c.Path, Args: append(args, o.ExtraArgs...), Dir: o.Dir, Env: o.environment(home), EndStrays: true,
+	args = append(args, o.ExtraArgs...)
+	for _, picture := range o.Pictures {
+		args = append(args, "--attachment="+picture)
 	}
-	return conversation, nil
+	return proc.Command{Path: c.program, Args: args, Dir: o.Dir, Env: o.environment(c.home, c.token), EndStrays: true}
 }
 
 // Ask sends a prompt and waits for the answer; a later Ask continues from it.
@@ -84,20 +100,69 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	if strings.TrimSpace(prompt) == "" {
 		return Answer{}, errors.New("ask the Copilot CLI: the prompt is empty")
 	}
+	if _, err := c.renewToken(ctx); err != nil {
+		return Answer{}, err
+	}
+	answer, err := c.run(ctx, prompt)
+	if refusal, ok := errors.AsType[*Error](err); ok && !c.begun {
+		if other, found := c.options.afterRefusal(refusal); found {
+			c.note("The model refused that request; trying once more, on the " + other.Provider.WireAPI + " API.")
+			c.options, c.session, c.spent = other, uuid.New().String(), usage{}
+			answer, err = c.run(ctx, prompt)
+		}
+	}
+	c.options.Pictures = nil
+	// The CLI keeps the token that it started with, and long work can outlast that.
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Status == http.StatusUnauthorized {
+		if renewed, signInErr := c.renewToken(ctx); signInErr != nil {
+			return answer, signInErr
+		} else if renewed {
+			c.note("The access token has expired; going on with a new one.")
+			rest, err := c.run(ctx, carryOn)
+			return rest.after(answer), err
+		}
+	}
+	return answer, err
+}
+
+// after adds what an interrupted run used and was denied.
+func (a Answer) after(earlier Answer) Answer {
+	a.InputTokens += earlier.InputTokens
+	a.OutputTokens += earlier.OutputTokens
+	a.Denied, a.EditDenied = slices.Concat(earlier.Denied, a.Denied), a.EditDenied || earlier.EditDenied
+	return a
+}
+
+func (c *Conversation) renewToken(ctx context.Context) (changed bool, err error) {
+	if c.options.Provider == nil || c.options.Provider.Token == nil {
+		return false, nil
+	}
+	before := c.token
+	if c.token, err = c.options.Provider.Token(ctx); err != nil && ctx.Err() == nil {
+		return false, &Error{Kind: "sign_in", Message: err.Error()}
+	}
+	return c.token != before, err
+}
+
+func (c *Conversation) note(text string) {
+	if c.options.OnStep != nil {
+		c.options.OnStep(text)
+	}
+}
+
+// run starts the CLI once.
+func (c *Conversation) run(ctx context.Context, prompt string) (Answer, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	events := &events{stop: stop, onStep: c.onStep, calls: map[string]toolCall{}}
+	events := &events{stop: stop, onStep: c.options.OnStep, calls: map[string]toolCall{}}
 	var errorOutput lastLines
 	stdout, stderr := proc.LinesUpTo(maxEvent, events.read), proc.Lines(errorOutput.add)
-	command := c.command
-	for _, picture := range c.pictures {
-		command.Args = append(slices.Clip(command.Args), "--attachment="+picture)
-	}
-	c.pictures = nil
+	command := c.command()
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(prompt), stdout, stderr
 	err := proc.Run(ctx, command)
 	_, _ = stdout.Close(), stderr.Close()
 
+	c.begun = c.begun || events.begun
 	used := c.usageSinceLastAsk()
 	answer := Answer{
 		Model: events.model, Denied: events.denied, EditDenied: events.editDenied,
@@ -107,7 +172,7 @@ func (c *Conversation) Ask(ctx context.Context, prompt string) (Answer, error) {
 	case ctx.Err() != nil:
 		return answer, context.Cause(ctx)
 	case events.failure != nil && (err != nil || strings.TrimSpace(events.answer) == ""):
-		events.failure.provider = c.provider
+		events.failure.provider = c.options.Provider
 		return answer, events.failure
 	case err != nil:
 		return answer, fmt.Errorf("the Copilot CLI failed: %w: %s; check copilotArgs, the model's name and the token",

@@ -1,6 +1,7 @@
 package copilot
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -23,17 +24,20 @@ var (
 
 // Error is a session that gave no usable answer. Kind is the CLI's own
 // (authentication, authorization, policy, quota, rate_limit, context_limit,
-// query) or one of aborted, incomplete, oversized, cut_off,
+// query) or one of sign_in, aborted, incomplete, oversized, cut_off,
 // tool_call_as_text and content_filter.
 type Error struct {
 	Kind    string
 	Status  int // the service's HTTP status, or 0
 	Message string
 
-	provider bool // the user's own provider answered, not GitHub
+	provider *Provider // nil if GitHub answered
 }
 
 func (e *Error) Error() string {
+	if e.Kind == "sign_in" {
+		return e.Message // It has its own remedy, and the CLI had no part in it.
+	}
 	cause := strings.TrimRight(strings.Join(strings.Fields(e.Message), " "), ".")
 	if e.Status != 0 && !strings.Contains(cause, fmt.Sprint(e.Status)) {
 		cause += fmt.Sprintf(" (HTTP %d)", e.Status)
@@ -55,12 +59,12 @@ func (e *Error) remedy() string {
 		return "the rate limit was reached: run again later, or choose another model"
 	case e.Kind == "policy" || strings.Contains(message, "no model available"):
 		return "enable Copilot CLI and a model in the organization's Copilot policies, or set copilotModel to an enabled one"
-	case (refused || e.rejects(wrongKey)) && e.provider:
-		return "check apiKey, and that it may use this endpoint and model"
+	case (refused || e.rejects(wrongKey)) && e.provider != nil:
+		return cmp.Or(e.provider.SignInRemedy, "check apiKey, and that it may use this endpoint and model")
 	case refused || strings.Contains(message, "copilot requests"):
 		return tokenRemedy
-	case (e.Status == http.StatusNotFound || e.rejects(wrongModel)) && e.provider:
-		return "check modelName and the provider's endpoint"
+	case (e.Status == http.StatusNotFound || e.rejects(wrongModel)) && e.provider != nil:
+		return cmp.Or(e.provider.ModelRemedy, "check modelName and the provider's endpoint")
 	case e.rejects(wrongModel):
 		return "check copilotModel"
 	case e.Kind == "context_limit" || e.Kind == "oversized":
@@ -85,7 +89,7 @@ func (e *Error) AffectsEveryRequest() bool {
 		http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound,
 		http.StatusMethodNotAllowed, http.StatusProxyAuthRequired, http.StatusGone,
 	}
-	return slices.Contains([]string{"authentication", "authorization", "policy", "quota"}, e.Kind) ||
+	return slices.Contains([]string{"authentication", "authorization", "policy", "quota", "sign_in"}, e.Kind) ||
 		slices.Contains(statuses, e.Status) || e.rejects(wrongModel) || e.rejects(wrongKey) || e.rejects(noCredit)
 }
 

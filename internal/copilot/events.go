@@ -63,7 +63,7 @@ type events struct {
 	subAgents          int
 	failure            *Error
 	aborted, oversized bool
-	finished           bool
+	begun, finished    bool
 }
 
 func (e *events) read(line []byte, cut bool) {
@@ -82,6 +82,7 @@ func (e *events) read(line []byte, cut bool) {
 	}
 	switch ev.Type {
 	case "assistant.message":
+		e.begun = true
 		e.step(safetext.WithoutThinking(data.Content))
 		if main {
 			e.answer, e.model, e.oversized = data.Content, cmp.Or(data.Model, e.model), false

@@ -1,7 +1,9 @@
 package copilot
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"adoagent/internal/proc"
@@ -9,9 +11,6 @@ import (
 
 // backgroundWaitSeconds is how long the CLI waits for background work after the answer.
 const backgroundWaitSeconds = "10"
-
-// Provider is a model service of the user's own. With one, the CLI runs offline.
-type Provider struct{ Type, BaseURL, APIKey, BearerToken, WireAPI string }
 
 // Access is what the model may do.
 type Access int
@@ -33,6 +32,8 @@ type Options struct {
 	Provider    *Provider
 	Model       string
 	Access      Access
+	// ReasoningEffort is empty for the model's own default.
+	ReasoningEffort string
 	// Folders are open to the model beside Dir.
 	Folders []string
 	// Pictures are files that go with the first prompt.
@@ -71,16 +72,15 @@ func baseEnv(env proc.Env) proc.Env {
 	}).With("COPILOT_AUTO_UPDATE", "false")
 }
 
-func (o Options) environment(home string) proc.Env {
+func (o Options) environment(home, bearerToken string) proc.Env {
 	env := baseEnv(o.Env).With("COPILOT_HOME", home)
 	set := func(name, value string) {
 		if value != "" {
 			env = env.With(name, value)
 		}
 	}
-	if env.Get("COPILOT_TASK_WAIT_TIMEOUT_SECONDS") == "" {
-		set("COPILOT_TASK_WAIT_TIMEOUT_SECONDS", backgroundWaitSeconds)
-	}
+	setDefault := func(name, value string) { set(name, cmp.Or(env.Get(name), value)) }
+	setDefault("COPILOT_TASK_WAIT_TIMEOUT_SECONDS", backgroundWaitSeconds)
 	if o.Provider == nil {
 		// A pipeline that has taken the CLI offline itself must not have its code sent to GitHub.
 		if strings.EqualFold(o.Env.Get("COPILOT_OFFLINE"), "true") {
@@ -96,7 +96,15 @@ func (o Options) environment(home string) proc.Env {
 	set("COPILOT_PROVIDER_TYPE", o.Provider.Type)
 	set("COPILOT_PROVIDER_BASE_URL", o.Provider.BaseURL)
 	set("COPILOT_PROVIDER_API_KEY", o.Provider.APIKey)
-	set("COPILOT_PROVIDER_BEARER_TOKEN", o.Provider.BearerToken)
-	set("COPILOT_PROVIDER_WIRE_API", o.Provider.WireAPI)
+	set("COPILOT_PROVIDER_BEARER_TOKEN", bearerToken)
+	set("COPILOT_PROVIDER_WIRE_MODEL", o.Provider.WireModel)
+	setDefault("COPILOT_PROVIDER_WIRE_API", o.Provider.WireAPI)
+	if o.Provider.WireModel != "" {
+		setDefault("COPILOT_PROVIDER_MODEL_ID", o.Model)
+	}
+	// On chat completions the limit would go out as max_tokens, which reasoning models refuse.
+	if o.Provider.MaxOutputTokens > 0 && env.Get("COPILOT_PROVIDER_WIRE_API") == Responses {
+		setDefault("COPILOT_PROVIDER_MAX_OUTPUT_TOKENS", strconv.Itoa(o.Provider.MaxOutputTokens))
+	}
 	return env
 }

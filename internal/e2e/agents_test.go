@@ -103,3 +103,10 @@ func TestTheShellIsChosenAndNamed(t *testing.T) {
 	inputs["shell"] = "cmd"
 	assert.Contains(t, joined(w.run(agent.Failed, inputs).Errors), "no cmd is on PATH")
 }
+
+func TestTheReasoningEffortReachesTheEditingModel(t *testing.T) {
+	w := newWorld(t)
+	w.askFor("a.txt")
+	w.run(agent.Succeeded, values{"reasoningEffort": "High"})
+	assert.Contains(t, w.model.Turns()[0].Body, `"reasoning_effort":"high"`)
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"adoagent/internal/sim/agent"
+	"adoagent/internal/sim/model"
 )
 
 // googleCredentials writes a credentials file whose tokens come from the given loopback address.
@@ -25,47 +26,52 @@ func googleCredentials(t testing.TB, tokenURL string) string {
 	return path
 }
 
-// Each provider's first request is checked and refused; only openaicompatible has a scripted model.
-func TestCopilotCLIReachesEachProvider(t *testing.T) {
+func TestEditOnEachProvider(t *testing.T) {
 	t.Parallel()
-	const key = "key-0123456789"
-	for provider, want := range map[string]struct{ path, header, value string }{
-		"openai":    {"/v1/responses", "Authorization", "Bearer " + key},
-		"azure":     {"/openai/v1/chat/completions", "Api-Key", key},
-		"anthropic": {"/v1/messages", "X-Api-Key", key},
-		"google":    {"/v1beta/openai/chat/completions", "Authorization", "Bearer " + key},
-		"vertexai": {
-			"/v1/projects/" + key + "/locations/us-central1/endpoints/openapi/chat/completions", "Authorization",
-			"Bearer signed-in",
-		},
-		"ollama": {"/v1/chat/completions", "Content-Type", "application/json"},
+	const vertexPath = "/v1/projects/my-project/locations/us/endpoints/openapi/chat/completions"
+	for _, c := range []struct{ provider, model, path, sent string }{
+		{"openai", "gpt-6.2-sol", "/v1/responses", `"max_output_tokens":32000`},
+		{"openai", "gpt-4o", "/v1/chat/completions", `"model":"gpt-4o"`},
+		{"azure", "gpt-6.2-sol", "/openai/v1/responses", `"max_output_tokens":32000`},
+		{"azure", "gpt-4.1", "/openai/v1/chat/completions", `"model":"gpt-4.1"`},
+		{"openaicompatible", "gpt-6.2-sol", "/v1/responses", `"model":"gpt-6.2-sol"`},
+		{"anthropic", "claude-sonnet-5-6", "/v1/messages", `"tool_result"`},
+		{"google", "gemini-4-hydrogen", "/v1beta/openai/chat/completions", `"model":"gemini-4-hydrogen"`},
+		{"vertexai", "gemini-4-hydrogen", vertexPath, `"model":"google/gemini-4-hydrogen"`},
+		{"ollama", "qwen3", "/v1/chat/completions", `"model":"qwen3"`},
 	} {
-		t.Run(provider, func(t *testing.T) {
+		t.Run(c.provider+" "+c.model, func(t *testing.T) {
 			w := newWorld(t)
-			server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+			authority := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
 				out.Header().Set("Content-Type", "application/json")
-				if r.URL.Path == "/token" {
-					fmt.Fprint(out, `{"access_token":"signed-in","expires_in":3600}`)
-					return
-				}
-				assert.Equal(t, want.path, r.URL.Path)
-				assert.Equal(t, want.value, r.Header.Get(want.header))
-				out.WriteHeader(http.StatusBadRequest)
-				fmt.Fprint(out, `{"error":{"message":"arrived"}}`)
+				fmt.Fprintf(out, `{"access_token":%q,"expires_in":3600}`, w.model.Key)
 			}))
-			defer server.Close()
-			id := w.ask("AI: anything")
-			step := task("ADOCodingAgent", values{
-				"aiProvider": provider, "modelName": "m", "apiKey": key, "azureApiEndpoint": server.URL,
-				"ollamaApiEndpoint": server.URL,
-			})
-			step.Env = values{
-				"OPENAI_BASE_URL": server.URL + "/v1", "ANTHROPIC_BASE_URL": server.URL, "GOOGLE_GEMINI_BASE_URL": server.URL,
-				"GOOGLE_VERTEX_BASE_URL":         server.URL,
-				"GOOGLE_APPLICATION_CREDENTIALS": googleCredentials(t, server.URL+"/token"),
+			defer authority.Close()
+			url := w.model.URL
+			inputs := values{"aiProvider": c.provider, "modelName": c.model, "azureApiEndpoint": url, "ollamaApiEndpoint": url}
+			switch c.provider {
+			case "vertexai":
+				inputs["apiKey"] = "my-project"
+			case "ollama":
+				inputs["apiKey"] = ""
+				w.model.WantNoKey()
 			}
-			w.expect(agent.SucceededWithIssues, w.prBuild(), step)
-			assert.Contains(t, w.onlyReply(id), "arrived")
+			step := w.agentTask(inputs)
+			step.Env = values{
+				"OPENAI_BASE_URL": url + "/v1", "ANTHROPIC_BASE_URL": url, "GOOGLE_GEMINI_BASE_URL": url,
+				"GOOGLE_VERTEX_BASE_URL": url, "GOOGLE_APPLICATION_CREDENTIALS": googleCredentials(t, authority.URL),
+			}
+			w.model.On("add it", model.Bash("echo made | tee made.txt"), model.Say("Added it."))
+			id := w.ask("AI: add it")
+
+			outcome := w.expect(agent.Succeeded, w.prBuild(), step)
+
+			assert.Contains(t, w.onlyReply(id), "Added it.")
+			assert.Len(t, w.ourCommits("feature"), 1)
+			assert.Contains(t, joined(w.model.ToolResults()), "made")
+			assert.Equal(t, c.path, last(w.model.Turns()).Path)
+			assert.Contains(t, last(w.model.Turns()).Body, c.sent)
+			assert.NotContains(t, outcome.Log, w.model.Key)
 		})
 	}
 }

@@ -27,7 +27,7 @@ type endpoint struct {
 	model   config.Model
 	http    *http.Client
 	header  http.Header
-	signIn  *googleSignIn
+	signIn  signIn
 	timeout time.Duration
 }
 

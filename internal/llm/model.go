@@ -73,4 +73,6 @@ type Options struct {
 	OnNote func(string)
 	// OnSecret gets each access token before it is used.
 	OnSecret func(string)
+	// Token, if set, signs in to the provider in place of the key.
+	Token TokenSource
 }

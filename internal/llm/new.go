@@ -86,6 +86,9 @@ func newClient(model config.Model, o Options, timeout time.Duration) (Model, err
 		return nil, fmt.Errorf("%s: %w: apiKey or modelName holds a line break or control character; enter it again",
 			model.Provider, ErrUnusable)
 	}
+	if o.Token != nil {
+		e.signIn = o.Token
+	}
 	// Ollama needs no key, and must not be sent one that is left over from another provider.
 	if model.APIKey != "" && e.signIn == nil && model.Provider != config.Ollama {
 		e.header.Set(keyHeader, keyPrefix+model.APIKey)

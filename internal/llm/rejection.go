@@ -141,6 +141,9 @@ func (r *rejection) diagnose(model config.Model) (remedy string, kind error) {
 		r.says("insufficient_quota", "credit balance", "billing_error", "usage limits", "limit: 0,"):
 		return "add credit or quota to the account behind apiKey, or choose another modelName", ErrUnusable
 	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden, r.says("api_key_invalid"):
+		if model.UsesEntra() {
+			return EntraRemedy, ErrUnusable
+		}
 		if model.Provider == config.VertexAI {
 			return "check that apiKey is the project id, " +
 				"and that the Google credentials have the Vertex AI User role there", ErrUnusable
@@ -148,6 +151,9 @@ func (r *rejection) diagnose(model config.Model) (remedy string, kind error) {
 		return "check apiKey, and that it may use modelName", ErrUnusable
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed,
 		r.says("model_not_found", "invalid model", "not a valid model", "model not exist", "unknown_model"):
+		if model.Provider == config.VertexAI {
+			return VertexModelRemedy, ErrUnusable
+		}
 		if model.Provider == config.Ollama {
 			return "check modelName and ollamaApiEndpoint, and fetch the model with `ollama pull`", ErrUnusable
 		}

@@ -10,9 +10,25 @@ import (
 	"golang.org/x/oauth2/google"
 )
 
-// GoogleToken signs in with Google's application default credentials.
-func GoogleToken(ctx context.Context, client *http.Client) (string, error) {
-	return (&googleSignIn{client: client}).token(ctx)
+// EntraRemedy is what to do when Azure OpenAI refuses a token.
+const EntraRemedy = "give the identity that signs in the role Cognitive Services OpenAI User on the resource"
+
+// VertexModelRemedy is what to do when Vertex AI does not find a model.
+const VertexModelRemedy = "check modelName; if vertexLocation does not serve that model, set it to global"
+
+// signIn gives the bearer token for the next request.
+type signIn interface {
+	token(ctx context.Context) (string, error)
+}
+
+// TokenSource gives a bearer token that is still valid.
+type TokenSource func(context.Context) (string, error)
+
+func (s TokenSource) token(ctx context.Context) (string, error) { return s(ctx) }
+
+// GoogleTokens signs in with Google's application default credentials. onToken gets each token before it is used.
+func GoogleTokens(client *http.Client, onToken func(string)) TokenSource {
+	return (&googleSignIn{client: client, onToken: onToken}).token
 }
 
 // googleSignIn keeps one token until it expires.

@@ -1,9 +1,9 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,6 +13,12 @@ import (
 	"adoagent/internal/proc"
 	"adoagent/internal/transport"
 )
+
+// maxEditTokens limits one answer of a reasoningModel. The CLI would ask for 128,000, all of which Azure counts against
+// the minute's quota. For other models it asks for less or for no limit, and this much could be refused.
+const maxEditTokens = 32_000
+
+var reasoningModel = regexp.MustCompile(`(?i)^(gpt-[5-9]|o\d)`)
 
 // CopilotCLI finds the CLI, or installs it.
 func (m Models) CopilotCLI(ctx context.Context, env proc.Env) (copilot.CLI, error) {
@@ -28,7 +34,9 @@ func (m Models) CopilotCLI(ctx context.Context, env proc.Env) (copilot.CLI, erro
 // CopilotOptions signs the CLI in for one conversation: to GitHub if there is a token, else to the team's provider.
 func (m Models) CopilotOptions(ctx context.Context, env proc.Env) (options copilot.Options, err error) {
 	settings := m.settings.Agent
-	options = copilot.Options{Env: env, Access: copilot.Files, OnStep: m.log.Print}
+	options = copilot.Options{
+		Env: env, Access: copilot.Files, OnStep: m.log.Print, ReasoningEffort: m.settings.Model.ReasoningEffort,
+	}
 	if settings.AllowShell {
 		options.Access = copilot.Shell
 	}
@@ -40,11 +48,16 @@ func (m Models) CopilotOptions(ctx context.Context, env proc.Env) (options copil
 		return options, nil
 	}
 	provider, model := forCopilot(m.settings.Model)
-	provider.WireAPI = cmp.Or(env.Get("COPILOT_PROVIDER_WIRE_API"), provider.WireAPI)
+	if m.settings.Model.UsesEntra() {
+		provider.APIKey, provider.Token, provider.SignInRemedy = "", m.machine.AzureToken, llm.EntraRemedy
+	}
 	if m.settings.Model.Provider == config.VertexAI {
 		client := m.machine.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20})
-		provider.BearerToken, err = llm.GoogleToken(ctx, client)
-		m.log.Secrets.Add("Google access token", provider.BearerToken)
+		provider.Token = llm.GoogleTokens(client, func(token string) { m.machine.AddCredential("Google token", token) })
+	}
+	if provider.Token != nil {
+		// A sign-in that fails is a fault of the set-up, and is found before any work begins.
+		_, err = provider.Token(ctx)
 	}
 	options.Provider, options.Model = &provider, model
 	return options, err
@@ -54,9 +67,13 @@ func (m Models) CopilotOptions(ctx context.Context, env proc.Env) (options copil
 func forCopilot(model config.Model) (provider copilot.Provider, name string) {
 	provider, name = copilot.Provider{Type: "openai", BaseURL: model.Endpoint, APIKey: model.APIKey}, model.Name
 	switch model.Provider {
-	case config.OpenAI:
-		provider.WireAPI = "responses" // Its newer models refuse tools on chat completions.
-	case config.Azure, config.Anthropic:
+	case config.OpenAI, config.Azure:
+		// Their newer models refuse tools on chat completions.
+		provider.Type, provider.WireAPI = model.Provider, copilot.Responses
+		if reasoningModel.MatchString(name) {
+			provider.MaxOutputTokens = maxEditTokens
+		}
+	case config.Anthropic:
 		provider.Type = model.Provider
 	case config.Ollama:
 		provider.BaseURL += "/v1"
@@ -65,7 +82,9 @@ func forCopilot(model config.Model) (provider copilot.Provider, name string) {
 	case config.VertexAI:
 		project := url.PathEscape(model.APIKey)
 		provider.BaseURL += "/v1/projects/" + project + "/locations/" + model.VertexLocation + "/endpoints/openapi"
-		provider.APIKey, name = "", "google/"+strings.TrimPrefix(name, "google/")
+		// The CLI knows a model only without its publisher, which Vertex AI demands.
+		name = strings.TrimPrefix(name, "google/")
+		provider.APIKey, provider.WireModel, provider.ModelRemedy = "", "google/"+name, llm.VertexModelRemedy
 	}
 	return provider, name
 }

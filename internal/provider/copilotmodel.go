@@ -30,6 +30,7 @@ func (m Models) copilotModel(ctx context.Context, change *changeset.Change) (_ l
 	options := copilot.Options{
 		Dir: dir, Env: m.machine.WithoutCredentials(m.machine.Env), Access: copilot.ReadOnly,
 		GitHubToken: m.settings.Agent.GitHubToken, Model: m.settings.CopilotModel(),
+		ReasoningEffort: m.settings.Model.ReasoningEffort,
 	}
 	prepare := sync.OnceValues(func() (copilot.CLI, error) {
 		cli, err := m.CopilotCLI(ctx, options.Env)

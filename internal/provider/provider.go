@@ -36,6 +36,7 @@ func (m Models) Reviewer(ctx context.Context, change *changeset.Change) (_ llm.M
 	model, err := llm.New(m.settings.Model, llm.Options{
 		Network: m.machine.Network, MaxOutputTokens: review.MaxOutputTokens, Temperature: review.Temperature,
 		OnNote: m.log.Print, OnSecret: func(token string) { m.log.Secrets.Add("access token", token) },
+		Token: m.machine.AzureToken,
 	})
 	return model, func() {}, err
 }

@@ -123,7 +123,7 @@ func (c *checkup) checkRepository(ctx context.Context, needs Needs, pullRequestI
 		c.checkPermission(ctx, true, repository.QueueBuilds(id))
 		scopes += " and Build (Read & execute)"
 	}
-	if c.repo.Client.Credential.Personal && needs.WorkItems {
+	if c.repo.Client.Credential.Personal && !c.repo.Client.Credential.AzureCLI && needs.WorkItems {
 		c.skip("The token's write scopes", "make sure that it has "+scopes)
 	}
 	c.skip("Single branches", "their own permissions and policies may still refuse a push")

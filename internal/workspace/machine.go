@@ -22,6 +22,8 @@ type Machine struct {
 	// Env is for child processes. The task's inputs and the pipeline's secrets are not in it.
 	Env               proc.Env
 	ToolsDir, TempDir string
+	// AzureToken signs in to Azure OpenAI. It is nil where a key serves.
+	AzureToken func(context.Context) (string, error)
 
 	// secrets are all that the log masks. credentials are those that the run itself signs in with.
 	secrets, credentials *safetext.Secrets
@@ -58,6 +60,7 @@ func NewMachine(ctx context.Context, log *host.Host, env proc.Env, settings conf
 	}
 	var err error
 	m.Network, err = transport.ReadNetwork(env.Get)
+	m.AzureToken = m.azureSignIn(env, settings.Model)
 	return m, err
 }
 

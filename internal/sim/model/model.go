@@ -1,4 +1,4 @@
-// Package model is a scripted OpenAI-compatible chat server on loopback. It
+// Package model is a scripted model on loopback, behind each provider's API. It
 // drives the real Copilot CLI: it shows that the machinery works, and says
 // nothing of how good a real model's answers are.
 package model
@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -23,6 +24,7 @@ const Name = "scripted"
 // Turn is one request to the model.
 type Turn struct {
 	Index   int // how many answers the prompt has had
+	Path    string
 	Model   string
 	System  string
 	Prompt  string   // the latest user message
@@ -41,7 +43,8 @@ type Server struct {
 	URL string // without /v1
 	Key string // the bearer key that it demands
 
-	http *http.Server
+	http    *http.Server
+	keyless atomic.Bool
 
 	mu     sync.Mutex
 	rules  []rule
@@ -63,6 +66,9 @@ func Start(ctx context.Context) (*Server, error) {
 
 // Close stops the server and ends the requests that hang.
 func (s *Server) Close() error { return s.http.Close() }
+
+// WantNoKey lets every request in, as Ollama does.
+func (s *Server) WantNoKey() { s.keyless.Store(true) }
 
 // Inputs returns the task inputs that select this model.
 func (s *Server) Inputs() map[string]string {
@@ -124,25 +130,33 @@ func (s *Server) refuse(w http.ResponseWriter, status int, message string) {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || r.URL.Path != "/v1/chat/completions" {
+	api, known := formatAt(r.URL.Path)
+	if r.Method != http.MethodPost || !known {
 		s.refuse(w, http.StatusNotFound, "unknown call "+r.Method+" "+r.URL.Path)
 		return
 	}
-	if r.Header.Get("Authorization") != "Bearer "+s.Key {
+	if !hasKey(r, s.Key) && !s.keyless.Load() {
 		s.refuse(w, http.StatusUnauthorized, "incorrect API key")
 		return
 	}
-	var request chatRequest
+	var request parameters
+	var turn Turn
 	body, err := io.ReadAll(r.Body)
 	if err == nil {
 		err = json.Unmarshal(body, &request)
+	}
+	if err == nil {
+		turn, err = api.read(body)
 	}
 	if err != nil {
 		s.refuse(w, http.StatusBadRequest, "unreadable request: "+err.Error())
 		return
 	}
-	turn := request.turn()
-	turn.Body = string(body)
+	turn.Path, turn.Body = r.URL.Path, string(body)
+	if objection := request.objection(turn); objection != "" {
+		writeError(w, http.StatusBadRequest, objection)
+		return
+	}
 	matched, found := s.record(turn)
 	if !found {
 		s.refuse(w, http.StatusBadRequest, fmt.Sprintf("no rule matches the prompt %q", subjects(turn.Prompt)))
@@ -157,7 +171,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case step.status != 0:
 		writeError(w, step.status, step.text)
 	default:
-		writeAnswer(w, request.Stream, turn, step)
+		api.write(w, request.Stream, turn, step)
 	}
 }
 

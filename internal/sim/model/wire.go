@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -13,7 +14,6 @@ const continuation = "Please continue from where you left off."
 
 type chatRequest struct {
 	Model    string `json:"model"`
-	Stream   bool   `json:"stream"`
 	Messages []struct {
 		Role    string  `json:"role"`
 		Content content `json:"content"`
@@ -48,20 +48,25 @@ func (r chatRequest) turn() Turn {
 		turn.Tools = append(turn.Tools, cmp.Or(tool.Function.Name, tool.Custom.Name))
 	}
 	for _, m := range r.Messages {
-		switch m.Role {
-		case "system", "developer":
-			turn.System += string(m.Content)
-		case "user":
-			if m.Content != continuation {
-				turn.Prompt, turn.Index, turn.Results = string(m.Content), 0, nil
-			}
-		case "assistant":
-			turn.Index++
-		case "tool":
-			turn.Results = append(turn.Results, string(m.Content))
-		}
+		turn.add(m.Role, m.Content)
 	}
 	return turn
+}
+
+// add takes in the next message of a request.
+func (t *Turn) add(role string, text content) {
+	switch role {
+	case "system", "developer":
+		t.System += string(text)
+	case "user":
+		if !strings.Contains(string(text), continuation) {
+			t.Prompt, t.Index, t.Results = string(text), 0, nil
+		}
+	case "assistant":
+		t.Index++
+	case "tool":
+		t.Results = append(t.Results, string(text))
+	}
 }
 
 type function struct {
@@ -104,6 +109,12 @@ type completion struct {
 	Usage   *usage   `json:"usage,omitempty"`
 }
 
+func usageOf(turn Turn, step Step) *usage {
+	const bytesPerToken = 4
+	in, out := len(turn.Body)/bytesPerToken, len(step.text+step.arguments)/bytesPerToken+1
+	return &usage{in, out, in + out}
+}
+
 func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 	answer, finish := message{Role: "assistant", Content: &step.text}, "stop"
 	if step.tool != "" {
@@ -115,9 +126,7 @@ func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 	if step.cutOff {
 		finish = "length"
 	}
-	const bytesPerToken = 4
-	in, out := len(turn.Body)/bytesPerToken, len(step.text+step.arguments)/bytesPerToken+1
-	used := &usage{in, out, in + out}
+	used := usageOf(turn, step)
 	encode := func(object string, c choice, u *usage) []byte {
 		data, _ := json.Marshal(completion{
 			fmt.Sprintf("chatcmpl-%d", turn.Index), object, time.Now().Unix(), turn.Model, []choice{c}, u,
@@ -136,8 +145,7 @@ func writeAnswer(w http.ResponseWriter, stream bool, turn Turn, step Step) {
 }
 
 func writeError(w http.ResponseWriter, status int, text string) {
-	quoted, _ := json.Marshal(text) // a string always encodes
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = fmt.Fprintf(w, `{"error":{"message":%s,"type":"scripted_error"}}`, quoted)
+	_, _ = fmt.Fprintf(w, `{"error":{"message":%s,"type":"scripted_error"}}`, quote(text))
 }
