@@ -17,6 +17,7 @@ import (
 
 // The limits of an answer.
 const (
+	maxAnswerBytes      = 16 << 20
 	maxFindingsInAnswer = 500
 	maxNumbers          = 10_000
 	maxTitle            = 200

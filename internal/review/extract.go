@@ -47,6 +47,9 @@ func jsonBlocks(text string) ([]json.RawMessage, error) {
 // extractAll reads every block of the shape asked for, of which there must be one. For any other,
 // read returns errNoAnswer.
 func extractAll[T any](text string, read func(json.RawMessage) (T, error)) ([]T, error) {
+	if len(text) > maxAnswerBytes {
+		return nil, errors.New("it is over 16 MiB, which is the limit")
+	}
 	blocks, err := jsonBlocks(text)
 	if err != nil {
 		return nil, err
