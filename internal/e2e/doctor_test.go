@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +22,9 @@ func TestDoctorTaskNamesEachRemedy(t *testing.T) {
 	outcome := w.run(agent.Succeeded, values{"mode": "doctor"})
 	assert.Regexp(t, `not needed +Edit work items in this node`, outcome.Log)
 	assert.Len(t, w.model.Turns(), 2)
+	assert.True(t, slices.ContainsFunc(w.model.Turns(), func(turn model.Turn) bool {
+		return slices.Contains(turn.Tools, "check_word") && strings.Contains(turn.System, `"required":["word"]`)
+	}), "the model is asked with a tool and a schema, as in a review")
 
 	w.SetPermissions(w.BuildService, 0)
 	outcome = w.run(agent.Failed, values{"mode": "doctor", "doneState": "Closed"})

@@ -275,3 +275,22 @@ func TestOllamaNeverCutsAPrompt(t *testing.T) {
 		require.ErrorIs(t, err, ErrOverflow)
 	}
 }
+
+// A request whose tools or tool choice differ from the one before it misses Anthropic's cache.
+func TestClaudesClosingRequestKeepsItsTools(t *testing.T) {
+	f := start(t, "anthropic", curious)
+	f.answers(t, question(1))
+	require.Len(t, f.Calls(), 2)
+	assert.Equal(t, []string{"read"}, f.last().Tools)
+	assert.Contains(t, f.last().Later, answerNow)
+	assert.Empty(t, f.Rejected())
+}
+
+func TestAModelThatVertexLacksNamesTheGlobalLocation(t *testing.T) {
+	f := start(t, "vertexai", func(providers.Call) providers.Reply {
+		return providers.Reply{Fault: providers.UnknownModel}
+	})
+	_, err := f.model.Complete(t.Context(), question(0))
+	require.ErrorIs(t, err, ErrUnusable)
+	assert.ErrorContains(t, err, "set it to global")
+}
