@@ -22,7 +22,7 @@ func floors() []string {
 	return strings.Fields(`
 		config diff marker safetext parallel
 		transport proc
-		azdo git copilot script llm host report
+		azdo git copilot script llm entra host report
 		command finding changeset
 		trust workspace provider briefing edit review publish
 		prreview request
