@@ -73,8 +73,7 @@ func newClient(model config.Model, o Options, timeout time.Duration) (Model, err
 		keyHeader, keyPrefix = "X-Goog-Api-Key", ""
 		c.routes = []protocol{gemini{e, "/v1beta"}}
 	case config.VertexAI:
-		signInClient := o.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20})
-		e.signIn = &googleSignIn{client: signInClient, onToken: o.OnSecret}
+		e.signIn = &googleSignIn{client: o.Network.SignInClient(), onToken: o.OnSecret}
 		location := "/v1beta1/projects/" + url.PathEscape(model.APIKey) + "/locations/" + model.VertexLocation
 		c.routes = []protocol{gemini{e, location + "/publishers/google"}}
 	case config.Ollama:

@@ -5,13 +5,11 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"time"
 
 	"adoagent/internal/config"
 	"adoagent/internal/copilot"
 	"adoagent/internal/llm"
 	"adoagent/internal/proc"
-	"adoagent/internal/transport"
 )
 
 // maxEditTokens limits one answer of a reasoningModel. The CLI would ask for 128,000, all of which Azure counts against
@@ -52,7 +50,7 @@ func (m Models) CopilotOptions(ctx context.Context, env proc.Env) (options copil
 		provider.APIKey, provider.Token, provider.SignInRemedy = "", m.machine.AzureToken, llm.EntraRemedy
 	}
 	if m.settings.Model.Provider == config.VertexAI {
-		client := m.machine.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20})
+		client := m.machine.Network.SignInClient()
 		provider.Token = llm.GoogleTokens(client, func(token string) { m.machine.AddCredential("Google token", token) })
 	}
 	if provider.Token != nil {

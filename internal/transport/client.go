@@ -65,6 +65,11 @@ func Repeatable(ctx context.Context) context.Context {
 	return context.WithValue(ctx, repeatableKey{}, true)
 }
 
+// SignInClient returns a client for a sign-in authority, whose answers are quick and small.
+func (n Network) SignInClient() *http.Client {
+	return n.Client(Policy{Timeout: time.Minute, MaxBody: 1 << 20})
+}
+
 // Client returns a client that waits out throttling and retries what is safe to repeat. It follows
 // no redirect, so that a credential goes only where it was sent. Bodies arrive fully read.
 func (n Network) Client(policy Policy) *http.Client {

@@ -2,13 +2,11 @@ package workspace
 
 import (
 	"context"
-	"time"
 
 	"adoagent/internal/config"
 	"adoagent/internal/entra"
 	"adoagent/internal/host"
 	"adoagent/internal/proc"
-	"adoagent/internal/transport"
 )
 
 // azureSignIn is the source of tokens for Azure OpenAI, or nil where a key serves. env has the agent's variables.
@@ -21,7 +19,7 @@ func (m Machine) azureSignIn(env proc.Env, model config.Model) func(context.Cont
 	if model.ServiceConnection != "" {
 		connection := entra.Connection{
 			ID: model.ServiceConnection, Getenv: env.Get, JobToken: host.ReadBuild(env.Get).Token, OnSecret: keepSecret,
-			Client: m.Network.Client(transport.Policy{Timeout: time.Minute, MaxBody: 1 << 20}),
+			Client: m.Network.SignInClient(),
 		}
 		keepSecret(connection.Secret())
 		issuer = connection
